@@ -1,4 +1,4 @@
-from gatviz.ui.site import prepare_server
+from gatviz.hosts.server.site import prepare_server
 
 
 def on_server_loaded(server_context: object) -> None:

@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 
 import gatviz
 from benchmarks.timing import heading, interleaved, ms, row, times
-from gatviz.core.layout import spring_layout
+from gatviz.layout.spring_layout import spring_layout
 
 
 def neighbourhoods_kept(graph: nx.Graph, positions: np.ndarray) -> float:

@@ -12,8 +12,8 @@ import gatviz
 from benchmarks.graphs import communities as large_graph
 from benchmarks.painting import by_turns, chromium, open_page, settle, slide, tap
 from benchmarks.timing import heading, ms, row, times
-from gatviz.sources.scenes import SHOWN, communities
-from gatviz.state.model import State
+from gatviz.data.scenes import SHOWN, communities
+from gatviz.state.state import State
 
 ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 11
 FIELDS = {"temperature": "T", "noise": "σ"}

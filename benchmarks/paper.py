@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 import gatviz
-from gatviz.core.measures import accuracy
+from gatviz.analysis.measures import accuracy
 from gatviz.core.parallel import one_blas_thread
 from gatviz.core.trace import Conditions
 

@@ -10,8 +10,8 @@ from bokeh.models import ColorBar, ColumnDataSource
 from bokeh.plotting import figure
 from bokeh.transform import linear_cmap
 
-from gatviz.sources.scenes import SHOWN, communities
-from gatviz.state.model import State
+from gatviz.data.scenes import SHOWN, communities
+from gatviz.state.state import State
 
 COLOURS = np.array(["#0072b2", "#e69f00", "#009e73"])
 

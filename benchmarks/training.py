@@ -8,7 +8,7 @@ from torch.nn import functional
 
 import gatviz
 from benchmarks.timing import heading, interleaved, ms, row, times
-from gatviz.core.measures import accuracy
+from gatviz.analysis.measures import accuracy
 from gatviz.core.training import FOR_WORDS
 
 warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")

@@ -4,27 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gatviz.api import trace, train
+    from gatviz.api.tracing import trace
+    from gatviz.api.training import train
     from gatviz.core.errors import InputError
     from gatviz.core.graph import Graph
     from gatviz.core.single_head import gat
-    from gatviz.sources.recorded import recorded
-    from gatviz.sources.resolve import load, load_network
-    from gatviz.standalone import export
-    from gatviz.ui.explorer import explore
+    from gatviz.data.load import load
+    from gatviz.hosts.offline.export import export
+    from gatviz.hosts.server.explorer import explore
+    from gatviz.models.recorded.recording import recorded
+    from gatviz.models.resolve import load_network
 
 # Each name's module is imported on first use, so that `import gatviz` loads nothing heavy.
 _HOMES = {
     "Graph": "core.graph",
     "InputError": "core.errors",
-    "explore": "ui.explorer",
-    "export": "standalone",
+    "explore": "hosts.server.explorer",
+    "export": "hosts.offline.export",
     "gat": "core.single_head",
-    "load": "sources.resolve",
-    "load_network": "sources.resolve",
-    "recorded": "sources.recorded",
-    "trace": "api",
-    "train": "api",
+    "load": "data.load",
+    "load_network": "models.resolve",
+    "recorded": "models.recorded.recording",
+    "trace": "api.tracing",
+    "train": "api.training",
 }
 __all__ = [
     "Graph",

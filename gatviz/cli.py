@@ -99,8 +99,8 @@ def _parser() -> Parser:
 
 def _serve(options: argparse.Namespace) -> None:
     """Serve the explorer."""
-    from gatviz.state.model import State
-    from gatviz.ui.server import serve
+    from gatviz.hosts.server.server import serve
+    from gatviz.state.state import State
 
     state = State.showing(_graph(options), options.network)
     serve(
@@ -123,10 +123,10 @@ def _train(options: argparse.Namespace) -> None:
 
 def _attention(options: argparse.Namespace) -> None:
     """Write every attention weight to standard output, as CSV."""
-    from gatviz.api import trace
+    from gatviz.api.tracing import trace
     from gatviz.core.trace import Conditions
     from gatviz.core.training import Recipe, untrained
-    from gatviz.sources.csv_export import attention_csv
+    from gatviz.models.csv_export import attention_csv
 
     Conditions(options.temperature)  # refused now, not after training
     if options.network and _recipe(options):
@@ -145,7 +145,7 @@ def _attention(options: argparse.Namespace) -> None:
 
 def _export(options: argparse.Namespace) -> None:
     """Write one HTML file that works with no server and no network."""
-    from gatviz.standalone import export
+    from gatviz.hosts.offline.export import export
 
     _check_output(options)
     chosen = {
@@ -167,7 +167,7 @@ def _check_output(options: argparse.Namespace) -> None:
 
 def _graph(options: argparse.Namespace) -> "Graph | str | None":
     """A built-in graph stays a name, so that it keeps its scene and its shared networks."""
-    from gatviz.sources.resolve import built_in_name
+    from gatviz.data.load import built_in_name
 
     if (
         options.nodes is None
@@ -181,7 +181,7 @@ def _graph(options: argparse.Namespace) -> "Graph | str | None":
 
 
 def _load(options: argparse.Namespace) -> "Graph":
-    from gatviz.sources.resolve import load
+    from gatviz.data.load import load
 
     graph = load(options.graph, options.nodes, options.directed)
     for line in graph.report or [repr(graph)]:
@@ -194,8 +194,8 @@ def _recipe(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def _trained(graph: "Graph", options: argparse.Namespace) -> "Network":
-    from gatviz.api import train
-    from gatviz.core.measures import accuracy
+    from gatviz.analysis.measures import accuracy
+    from gatviz.api.training import train
 
     tick = Ticker()
 

@@ -5,7 +5,7 @@ import pytest
 from samples import dense_alpha
 from scipy import stats
 
-from gatviz.plots.colours import class_colours
+from gatviz.figures.colours import class_colours
 
 
 def assert_shows(app, state):

@@ -7,7 +7,7 @@ import numpy as np
 import openpyxl
 
 from gatviz.core.arrays import dense
-from gatviz.sources.files import read_upload
+from gatviz.data.files import read_upload
 
 EDGES = "source,target\nZoë,007\n007,7\n7,NA\nNA,東京\n"
 NODES = """id,label,split,height,colour

@@ -47,3 +47,12 @@ class Cells:
     def choosing(self) -> Array:
         """The rows with more than one cell. The others have no choice to make."""
         return np.flatnonzero(self.degree > 1)
+
+
+def entropy(alpha: Array, degree: Array) -> Array:
+    """−Σ_j α_ij log₂ α_ij in bits, for rows laid end to end: (heads, cells) → (heads, rows)."""
+    bits = np.zeros((len(alpha), len(degree)), alpha.dtype)
+    terms = alpha * np.log2(np.maximum(alpha, 1e-30))
+    starts = (np.cumsum(degree) - degree)[degree > 0]
+    bits[:, degree > 0] = np.abs(np.add.reduceat(terms, starts, axis=1))
+    return bits

@@ -4,7 +4,7 @@ import copy
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,16 @@ from gatviz.core.errors import InputError
 
 UNLABELLED = -1
 MAX_CLASSES = 1_000
+MASKS = ("train_mask", "val_mask", "test_mask")
+
+
+class Types(NamedTuple):
+    """The kinds of node and edge in a typed graph. Nodes of one type are numbered in a run."""
+
+    node_types: tuple[str, ...]
+    of_node: Array  # (nodes,): a place in node_types
+    relations: tuple[tuple[str, str, str], ...]  # source type, relation, target type
+    of_edge: Array  # (edges,): a place in relations
 
 
 class Graph:
@@ -23,17 +33,27 @@ class Graph:
                    source, so an undirected edge is listed both ways.
     x              (nodes, features), dense or SciPy sparse.
     y              A class per node: whole numbers (-1 or NaN for none), or names.
-    *_mask         Booleans per node: which labels train, stop early and measure.
+    *_mask         Booleans per node: which labels train, stop early and measure. With a column
+                   for each of several splits, the first stands until `with_split` chooses.
     node_ids       A distinct name per node, kept as text. By default "0", "1", …
+    names          Text to show for each node, which may repeat. By default, the ids.
+    positions      (nodes, 2): where to draw each node.
     class_names    A name for each class number.
     feature_names  A name for each column of x.
     name           What the page calls this graph.
     report         What a loader understood, one line per fact.
     batch          For many graphs stored as one: the graph that each node belongs to.
     graph_y        With `batch`: a class for each graph.
+    targets        (nodes or graphs, columns): quantities, or 0 and 1 for several labels at once.
+                   NaN marks one that is not known.
+    types          For a graph with several kinds of node or edge.
+    bonds          For a molecule: each edge's bond order, with 1.5 for aromatic.
+    could_label    With no `y`: the columns that a loader saw which could serve as one.
     extras         Named arrays that only a user's own model reads. Those whose names start
                    with "edge_" have a row per edge.
     """
+
+    order: Array | None = None  # the node in each row of the matrix, where one order is natural
 
     def __init__(
         self,
@@ -45,33 +65,53 @@ class Graph:
         test_mask: Any = None,
         node_ids: Iterable[Any] | None = None,
         *,
+        names: Iterable[Any] | None = None,
+        positions: Any = None,
         class_names: Sequence[str] | None = None,
         feature_names: Sequence[str] | None = None,
         name: str = "Your graph",
         report: Sequence[str] = (),
         batch: Array | None = None,
         graph_y: Array | None = None,
+        targets: Array | None = None,
+        types: Types | None = None,
+        bonds: Array | None = None,
+        could_label: Sequence[str] = (),
         extras: dict[str, Any] | None = None,
     ) -> None:
         self.x: Features = _features(x)
         self.n: int = self.x.shape[0]
         self.edge_index = _edge_index(edge_index, self.n)
         self.y, self.class_names = _labels(y, _texts(class_names), self.n)
-        self.train_mask = _mask("train_mask", train_mask, self.n)
-        self.val_mask = _mask("val_mask", val_mask, self.n)
-        self.test_mask = _mask("test_mask", test_mask, self.n)
+        given = zip(MASKS, (train_mask, val_mask, test_mask), strict=True)
+        self._splits = [_masks(name, mask, self.n) for name, mask in given]
+        self.train_mask, self.val_mask, self.test_mask = self._masks_of(0)
+        # How many splits there are, and which one the user chose. A lone split needs no choosing.
+        self.splits = max(1 if masks is None else masks.shape[1] for masks in self._splits)
+        self.split = None if self.splits > 1 else 0
         if node_ids is not None:
             self.node_ids = _ids(_texts(node_ids), self.n)
+        if names is not None:
+            self.names = _texts(names)
+            if len(self.names) != self.n:
+                raise InputError(f"names has {len(self.names):,} entries; expected {self.n:,}")
+        self.positions = None if positions is None else _positions(positions, self.n)
         columns = getattr(x, "columns", None) if feature_names is None else feature_names
         self.feature_names = _texts(columns)
         if self.feature_names and len(self.feature_names) != self.x.shape[1]:
             raise InputError(f"feature_names must name each of x's {self.x.shape[1]} columns")
         self.name, self.report = name, tuple(report)
         self.batch, self.graph_y, self.extras = batch, graph_y, extras or {}
+        self.targets, self.types, self.bonds = targets, types, bonds
+        self.could_label = tuple(could_label)
 
     @cached_property
     def node_ids(self) -> list[str]:
         return [str(node) for node in range(self.n)]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.node_ids
 
     @cached_property
     def node_numbers(self) -> dict[str, int]:
@@ -101,6 +141,22 @@ class Graph:
         """Edges other than self-loops. An undirected edge counts once."""
         return (len(self.edges) - self.n) // (1 if self.directed else 2)
 
+    def with_split(self, split: int) -> "Graph":
+        """This graph with the masks of one of its splits, counted from 0."""
+        if not (hasattr(split, "__index__") and 0 <= split < self.splits):
+            raise InputError(f"split must be a number from 0 to {self.splits - 1}, not {split!r}")
+        graph = copy.copy(self)
+        graph.train_mask, graph.val_mask, graph.test_mask = self._masks_of(split)
+        graph.split = int(split)
+        return graph
+
+    def _masks_of(self, split: int) -> list[Array | None]:
+        """A mask with one column, as test masks often are, serves every split."""
+        return [
+            None if masks is None else masks[:, min(split, masks.shape[1] - 1)]
+            for masks in self._splits
+        ]
+
     def without_edges(self, pairs: Iterable[tuple[int, int]]) -> "Graph":
         """This graph with no edge, either way, between the two nodes of each pair."""
         source, target = self.edge_index
@@ -109,6 +165,8 @@ class Graph:
         graph = copy.copy(self)
         graph.edge_index = frozen(self.edge_index[:, keep])
         graph.extras = {k: v[keep] if k.startswith("edge_") else v for k, v in self.extras.items()}
+        graph.bonds = None if self.bonds is None else self.bonds[keep]
+        graph.types = self.types and self.types._replace(of_edge=self.types.of_edge[keep])
         for derived in ("edges", "directed"):
             vars(graph).pop(derived, None)
         return graph
@@ -184,13 +242,21 @@ def is_plus_or_minus_one(y: Array) -> bool:
     return y.dtype.kind in "if" and np.array_equal(np.unique(y[~np.isnan(y)]), [-1, 1])
 
 
-def _mask(name: str, mask: Any, n: int) -> Array | None:
+def _masks(name: str, mask: Any, n: int) -> Array | None:
+    """(nodes, splits)."""
     if mask is None:
         return None
     mask = np.asarray(mask)
-    if mask.shape != (n,) or not np.isin(mask, (0, 1)).all():
+    if mask.shape[:1] != (n,) or mask.ndim > 2 or not mask.size or not np.isin(mask, (0, 1)).all():
         raise InputError(f"{name} must be True or False for each node, shape ({n},)")
-    return frozen(mask.astype(bool))
+    return frozen(mask.astype(bool).reshape(n, -1))
+
+
+def _positions(positions: Any, n: int) -> Array:
+    points = numbers("positions", positions, f"({n}, 2)")
+    if points.shape != (n, 2):
+        raise InputError(f"positions has shape {points.shape}; expected ({n}, 2)")
+    return frozen(points)
 
 
 def _texts(names: Any) -> Any:

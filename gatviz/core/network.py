@@ -77,7 +77,7 @@ class Network(Model):
         h = self.inputs(graph) if x is None else x
         logits, alphas = self.forward([graph.edges] * len(self.layers), h, conditions)
         layers = tuple(
-            LayerTrace(layer.neighbourhood(graph.edges).index, alpha.T)
+            LayerTrace(layer.neighbourhood(graph.edges).index, alpha.T, graph.n)
             for layer, alpha in zip(self.layers[: self.depth], alphas, strict=False)
         )
         return Trace(graph, layers, logits)

@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gatviz.core.arrays import Array, Features
+from gatviz.core.cells import Cells, entropy
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
+from gatviz.core.prediction import TASKS, Prediction
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +23,26 @@ class LayerTrace:
 
     edge_index: Array  # (2, edges), self-loops included
     alpha: Array  # (edges, heads)
+    nodes: int  # in the whole graph
+    name: str = ""  # the module's path in a user's model
+    relation: Array | None = None  # (edges,): a place in graph.types.relations
+    per_relation: bool = False  # a row sums to 1 within each relation, not across them
+    relation_weight: Array | None = None  # (relations,): how HAN then weighs them
+    dense: bool = False  # it attends to pairs of nodes, whether or not an edge joins them
+
+    @cached_property
+    def entropy(self) -> Array:
+        """(nodes, heads), in bits."""
+        cells = Cells(self.edge_index, self.nodes)
+        return entropy(cells.values(self.alpha), cells.degree).T
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """Attention from nodes to their graph's summary. It sums to 1 over each graph."""
+
+    alpha: Array  # (nodes, heads)
+    name: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,17 +51,30 @@ class Trace:
 
     graph: Graph
     layers: tuple[LayerTrace, ...]
-    logits: Array | None  # (nodes, classes); None when only attention was recorded
-    per_graph: bool = False  # the rows of logits are whole graphs, not nodes
+    output: Array | None  # logits, or values; None when the model predicts nothing that we read
+    task: str = "classes"  # one of prediction.TASKS
+    per_graph: bool = False  # the rows of the output are whole graphs, not nodes
+    rows: Array | None = None  # the node of each row, where the output is for some nodes only
+    readouts: tuple[Readout, ...] = ()
+    left_out: tuple[str, ...] = ()  # a sentence for each part of the model that is not shown
+
+    @property
+    def logits(self) -> Array | None:
+        return None if self.task == "values" else self.output
+
+    @cached_property
+    def prediction(self) -> Prediction | None:
+        output = self.output
+        if output is None:
+            return None
+        if self.rows is not None:
+            output = np.full((self.graph.n, output.shape[1]), np.nan, output.dtype)
+            output[self.rows] = self.output
+        return TASKS[self.task](self.graph, output, self.per_graph)
 
     @property
     def predicted(self) -> Array | None:
-        """The class of each row of logits. A single logit stands for class 1 against class 0."""
-        if self.logits is None:
-            return None
-        if self.logits.shape[1] == 1 and len(self.graph.class_names) != 1:
-            return (self.logits[:, 0] > 0).astype(int)
-        return self.logits.argmax(axis=1)
+        return None if self.prediction is None else self.prediction.predicted
 
     def to_frame(self) -> "pd.DataFrame":
         """One row per layer, head and edge. Sources and targets are node ids."""

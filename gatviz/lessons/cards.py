@@ -8,7 +8,7 @@ from gatviz.core.errors import InputError
 from gatviz.lessons.facts import fact_named, measure
 from gatviz.lessons.lesson import PLACEHOLDER, Lesson, Moment
 from gatviz.state.fields import apply_text
-from gatviz.state.model import OWN, State
+from gatviz.state.state import OWN, State
 from gatviz.state.subject import Subject
 from gatviz.state.view import View
 

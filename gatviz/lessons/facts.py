@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gatviz.core import measures
+from gatviz.analysis import measures
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.state.view import View
@@ -49,7 +49,9 @@ def _sharp_rows(view: View) -> float:
 
 
 def _to_unreliable(view: View, alpha: Array) -> float:
-    unreliable = _needed(view.subject.scene.unreliable, "the graph with unreliable nodes")
+    unreliable = _needed(
+        getattr(view.subject.graph, "unreliable", None), "the graph with unreliable nodes"
+    )
     return alpha[unreliable[view.shown_cells.source]].sum() / alpha.sum()
 
 

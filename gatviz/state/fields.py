@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from gatviz.state.model import State
+from gatviz.state.state import State
 from gatviz.state.view import MEAN, Edit
 
 MAX_EDITS = 100

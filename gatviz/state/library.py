@@ -2,11 +2,10 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import replace
 from functools import lru_cache, partial
 
-from gatviz.sources.built_in import TITLES, built_in
-from gatviz.sources.scenes import DEFAULT_MIXING, FAMILIES, Scene
+from gatviz.data.built_in import TITLES, built_in
+from gatviz.data.scenes import DEFAULT_MIXING, FAMILIES
 from gatviz.state.runs import Trainer
 from gatviz.state.subject import Subject
 
@@ -18,16 +17,14 @@ _real: dict[str, Subject] = {}
 @lru_cache(maxsize=256)
 def synthetic(name: str, seed: int, mixing: float) -> Subject:
     scene = FAMILIES[name].scene(seed, mixing)
-    if mixing != DEFAULT_MIXING:  # nodes hold still while the edges are rewired
-        usual = synthetic(name, seed, DEFAULT_MIXING).arranged
-        scene = replace(scene, positions=usual.positions, order=usual.order)
-    return Subject(scene, _TRAINERS[name])
+    usual = None if mixing == DEFAULT_MIXING else synthetic(name, seed, DEFAULT_MIXING).arranged
+    return Subject(scene, _TRAINERS[name], _arranged=usual)
 
 
 @lru_cache(maxsize=16)
 def sample(name: str, seed: int) -> Subject:
     """For a scene that has too few nodes to judge a network on."""
-    return Subject(Scene(FAMILIES[name].sample(seed)), _TRAINERS[name])
+    return Subject(FAMILIES[name].sample(seed), _TRAINERS[name])
 
 
 def trainer_at(name: str, mixing: float) -> Trainer:

@@ -2,27 +2,28 @@
 
 import itertools
 import threading
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from gatviz.core import batches
 from gatviz.core.arrays import Array, Features
 from gatviz.core.errors import InputError
 from gatviz.core.graph import UNLABELLED, Graph
-from gatviz.core.layout import spring_layout
 from gatviz.core.network import Network
 from gatviz.core.noise import noise_like
-from gatviz.core.ordering import matrix_order
 from gatviz.core.split import split_of, split_within
 from gatviz.core.trace import Model
 from gatviz.core.training import Recipe
-from gatviz.sources import batches
-from gatviz.sources.recorded import Recorded
-from gatviz.sources.resolve import as_model, built_in_name, load
-from gatviz.sources.scenes import Scene
+from gatviz.data.load import built_in_name, load
+from gatviz.data.scenes import Scene
+from gatviz.layout.arrangement import Arrangement, arrange
+from gatviz.models.recorded.recording import Recorded
+from gatviz.models.resolve import as_model
 from gatviz.state.runs import Trainer
 
-DRAWN_SHARE = 0.93  # of the plot's width; the rest is for the focus ring and for names
 _tokens = itertools.count()
 
 
@@ -37,10 +38,11 @@ class Roles(NamedTuple):
 class Subject:
     """Visitors may share a subject, so nothing in it depends on their settings."""
 
-    scene: Scene
+    graph: Graph
     trainer: Trainer | None = None  # None when there is nothing to learn from
     model: Model | None = None  # the user's own, which takes the place of the trainer's
     lock: threading.Lock = field(default_factory=threading.Lock)
+    _arranged: Arrangement | None = None
     _noise: list[tuple[Features, Array]] = field(default_factory=list)
     _roles: Roles | None = None
 
@@ -51,11 +53,11 @@ class Subject:
             graph = model.matched(graph)
             model.inputs(graph)  # a mismatch should fail here, not in the page
         if (graph.labels == UNLABELLED).all():
-            return cls(Scene(graph), None, model)
+            return cls(graph, None, model)
         if model is None:
             split = split_of(graph)
-            return cls(Scene(graph), Trainer(lambda: (graph, split), Recipe()))
-        return cls(Scene(graph), _baseline_trainer(graph, model), model)
+            return cls(graph, Trainer(lambda: (graph, split), Recipe()))
+        return cls(graph, _baseline_trainer(graph, model), model)
 
     @classmethod
     def given(cls, graph: Any, network: Any, call: Any = None) -> "Subject | None":
@@ -69,10 +71,6 @@ class Subject:
             raise InputError("A network needs the graph to run on: pass that too")
         return cls.of(load(graph), model)
 
-    @property
-    def graph(self) -> Graph:
-        return self.scene.graph
-
     @cached_property
     def members(self) -> int:
         return batches.size(self.graph)
@@ -85,37 +83,36 @@ class Subject:
     @cached_property
     def rank(self) -> Array:
         """Each node's row in the matrix."""
-        assert self.arranged.order is not None
-        return self.arranged.order.argsort()
+        return self.arranged.rank
 
     def member(self, k: int) -> "Subject":
         """One graph of a batch."""
         if self.members == 1:
             return self
         graph = batches.member(self.graph, min(k, self.members - 1))
-        return Subject(Scene(graph), self.trainer, self.model)
+        return Subject(graph, self.trainer, self.model)
 
     @property
-    def arranged(self) -> Scene:
-        """The scene with its positions and order, which are worked out on first use."""
+    def arranged(self) -> Arrangement:
         with self.lock:
-            graph = self.graph
-            if self.scene.positions is None:
-                positions = 0.5 + (spring_layout(graph.edge_index, graph.n) - 0.5) * DRAWN_SHARE
-                self.scene = replace(self.scene, positions=positions)
-            if self.scene.order is None:
-                self.scene = replace(self.scene, order=matrix_order(graph.edge_index, graph.labels))
-        return self.scene
+            self._arranged = self._arranged or arrange(self.graph)
+        return self._arranged
 
     def roles(self, model: Model) -> Roles:
         """All of a subject's networks share one split, so the first one answers for the rest."""
+        if self._roles is None and isinstance(self.graph, Scene) and self.model is None:
+            scored = self.graph.test_mask
+            self._roles = Roles(
+                np.zeros(self.graph.n, bool),
+                np.ones(self.graph.n, bool) if scored is None else scored,
+            )
         if self._roles is None:
             self._roles = _roles(self.graph, model)
         return self._roles
 
     def noise_draw(self, inputs: Features) -> Array:
-        if self.scene.noise_draw is not None:
-            return self.scene.noise_draw
+        if isinstance(self.graph, Scene) and self.graph.noise_draw is not None:
+            return self.graph.noise_draw
         with self.lock:
             for known, draw in self._noise:
                 if known is inputs:

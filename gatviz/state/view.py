@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gatviz.analysis.measures import Accuracy, accuracy
 from gatviz.core.arrays import Array, Features
 from gatviz.core.cells import Cells
 from gatviz.core.graph import Graph
-from gatviz.core.measures import Accuracy, accuracy
 from gatviz.core.network import Network
 from gatviz.core.noise import MAX_NOISY_VALUES, with_noise
 from gatviz.core.trace import Conditions, Model, Trace
 from gatviz.core.training import Recipe, untrained
-from gatviz.sources.scenes import FAMILIES
+from gatviz.data.scenes import FAMILIES
 from gatviz.state import library
 from gatviz.state.stage import Memo, Stage
 from gatviz.state.subject import Subject
@@ -215,7 +215,9 @@ class View:
 
     @property
     def extra_noise(self) -> float:
-        return 0.0 if "noise" in self.cannot else self.noise - self.subject.scene.noise
+        return (
+            0.0 if "noise" in self.cannot else self.noise - getattr(self.subject.graph, "noise", 0)
+        )
 
     @property
     def edge_sets(self) -> tuple[Array, ...]:

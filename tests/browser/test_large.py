@@ -4,7 +4,7 @@ from driving import Server
 from samples import block_graph
 
 import gatviz
-from gatviz.state.model import State
+from gatviz.state.state import State
 
 NODES, HUB = 30_000, 5_000
 

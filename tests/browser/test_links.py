@@ -6,7 +6,7 @@ import pytest
 from driving import Gatviz, Server, free_port, static_site
 from expected import assert_shows
 
-from gatviz.state.model import State
+from gatviz.state.state import State
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -6,7 +6,7 @@ import pytest
 from driving import CHECKOUT, Gatviz, Server, free_port
 from expected import assert_shows
 
-from gatviz.state.model import State
+from gatviz.state.state import State
 
 
 def test_the_example_notebook_runs_two_explorers_in_jupyterlab(visit, tmp_path):

@@ -8,7 +8,7 @@ from samples import block_graph
 
 import gatviz
 from gatviz.lessons.lesson import built_in_lessons
-from gatviz.state.model import State
+from gatviz.state.state import State
 
 HOSTILE = "</script><b>x"
 

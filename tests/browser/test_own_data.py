@@ -9,8 +9,8 @@ from driving import Server
 from expected import assert_shows
 
 import gatviz
-from gatviz.sources import limits
-from gatviz.state.model import State
+from gatviz.data import limits
+from gatviz.state.state import State
 
 NAMES = ["007", "7", "NA", "東京", "<b>x", "=1+1", *(f"n{k}" for k in range(14))]
 

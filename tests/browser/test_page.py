@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from expected import assert_shows
 
-from gatviz.core.layout import node_radius
-from gatviz.state.model import State
+from gatviz.layout.spring_layout import node_radius
+from gatviz.state.state import State
 
 
 def position(state, node):

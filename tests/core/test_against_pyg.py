@@ -40,7 +40,7 @@ def test_values(kind, seed):
     trace, (logits, attention) = network.run(graph, x=graph.x), twin(*inputs)
     np.testing.assert_allclose(trace.logits, logits.detach(), atol=1e-10)
     for ours, (edges, alpha) in zip(trace.layers, attention, strict=True):
-        theirs = LayerTrace(edges.numpy(), alpha.detach().numpy())
+        theirs = LayerTrace(edges.numpy(), alpha.detach().numpy(), graph.n)
         assert ours.alpha.shape == theirs.alpha.shape
         np.testing.assert_allclose(dense_alpha(ours, 20), dense_alpha(theirs, 20), atol=1e-10)
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import gatviz
+from gatviz.analysis.measures import accuracy, evenness
 from gatviz.core.cells import Cells
 from gatviz.core.layer import Layer
-from gatviz.core.measures import accuracy, evenness
 from gatviz.core.scorers import GAT
 from gatviz.core.trace import Conditions
 

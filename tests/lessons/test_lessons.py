@@ -6,8 +6,8 @@ import gatviz
 from gatviz.lessons.cards import Place, card_at, checked_cards
 from gatviz.lessons.claims import Claim
 from gatviz.lessons.lesson import built_in_lessons, find_lesson
-from gatviz.state.model import State
-from gatviz.views.panels import lesson_card
+from gatviz.page.panels import lesson_card
+from gatviz.state.state import State
 
 OWN_LESSON = """
 title = "Mine <b>"

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from gatviz.data.scenes import FAMILIES
 from gatviz.lessons.facts import measure
-from gatviz.sources.scenes import FAMILIES
-from gatviz.state.model import State
+from gatviz.state.state import State
 
 
 def mean_of(fact, **settings):
@@ -51,7 +51,7 @@ def test_one_gatv2_head_solves_the_lookup_and_one_gat_head_cannot():
 @pytest.mark.parametrize("name", FAMILIES)
 def test_no_graph_that_is_shown_was_trained_on(name):
     family = FAMILIES[name]
-    shown = [family.scene(seed).graph for seed in range(300)]
+    shown = [family.scene(seed) for seed in range(300)]
     union, _ = family.training_set()
     trained = {x.tobytes() for x in np.split(union.x, family.training_graphs)}
     assert not trained & {graph.x.tobytes() for graph in shown}
@@ -59,7 +59,7 @@ def test_no_graph_that_is_shown_was_trained_on(name):
 
 @pytest.mark.parametrize("mixing", [0, 0.15, 0.5, 1])
 def test_mixing_is_the_share_of_edges_between_classes(mixing):
-    graph = FAMILIES["communities"].scene(0, mixing).graph
+    graph = FAMILIES["communities"].scene(0, mixing)
     assert np.not_equal(*graph.y[graph.edge_index]).mean() == pytest.approx(mixing, abs=0.005)
 
 

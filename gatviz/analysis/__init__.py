@@ -1,0 +1,1 @@
+"""Questions about a trace: scores, evenness, flow, effect and the verdict."""

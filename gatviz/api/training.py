@@ -1,0 +1,40 @@
+"""`gatviz.train`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gatviz.core.network import Network
+from gatviz.core.training import Epoch, Recipe, training
+from gatviz.data.load import load
+
+
+def train(
+    graph: Any,
+    kind: str = "gat",
+    layers: int = 2,
+    heads: int = 8,
+    hidden: int = 8,
+    epochs: int | None = None,
+    seed: int = 0,
+    *,
+    dropout: float | None = None,
+    learning_rate: float | None = None,
+    weight_decay: float | None = None,
+    patience: int = 100,
+    progress: Callable[[Epoch], None] | None = None,
+) -> Network:
+    """Train a network to classify the graph's nodes.
+
+    kind    "gat", "gatv2", "uniform" (a plain mean over neighbours) or "features" (no graph).
+    layers  1 to 4. With 2 or more, the last layer has one head and gives the logits. With 1, a
+            linear classifier follows the attention layer.
+    hidden  Features per head.
+    epochs  None stops early on the validation nodes; a number runs exactly that many.
+    """
+    recipe = Recipe(
+        kind, layers, heads, hidden, epochs, seed, dropout, learning_rate, weight_decay, patience
+    )
+    for epoch in training(load(graph), recipe):
+        if progress:
+            progress(epoch)
+    return epoch.network

@@ -1,0 +1,1 @@
+"""Where graphs come from: scenes, datasets, tables, documents, NetworkX and PyG data."""

@@ -1,0 +1,66 @@
+"""The rows of each visible sheet of an xlsx workbook."""
+
+import zipfile
+from io import BytesIO
+from typing import Any
+
+from gatviz.core.errors import InputError
+from gatviz.data import limits
+from gatviz.data.files.archives import unzip
+from gatviz.data.files.messages import parsing
+
+EXCEL_ROWS = 1_048_576
+MAX_SHEETS = 100
+Rows = list[tuple[int, list[str]]]
+
+
+def read_sheets(name: str, content: bytes) -> list[tuple[str, Rows]]:
+    """Each sheet's title, and the number and cells of its rows that hold something."""
+    import openpyxl
+
+    with parsing(name, "an xlsx workbook"):
+        book = openpyxl.load_workbook(
+            _checked(name, content), read_only=True, data_only=True, keep_links=False
+        )
+        sheets = []
+        cost = 0
+        for sheet in book.worksheets:
+            if sheet.sheet_state != "visible":
+                continue
+            sheet.reset_dimensions()  # the declared range may be wrong, or enormous
+            rows: Rows = []
+            for number, values in enumerate(sheet.values, 1):
+                cost += len(values) + 1
+                limits.check(name, number, EXCEL_ROWS, "rows")
+                limits.check(name, cost, limits.MAX_CELLS, "cells")
+                if values.count(None) < len(values):
+                    rows.append((number, [_text(value) for value in values]))
+            sheets.append((sheet.title, rows))
+    # One long shared string can fill any number of cells.
+    size = sum(len(cell) for _, rows in sheets for _, cells in rows for cell in cells)
+    limits.check(name, size, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
+    return sheets
+
+
+def _checked(name: str, content: bytes) -> BytesIO:
+    """The workbook packed again without compression, so that openpyxl meets no false size."""
+    plausible = max(limits.MAX_WORKBOOK_RATIO * len(content), 5_000_000)
+    parts = unzip(name, content, min(plausible, limits.MAX_UNPACKED_BYTES))
+    markup = [data for part, data in parts.items() if "/media/" not in part or b"<" in data[:8]]
+    elements = sum(data.count(b"<") - data.count(b"</") for data in markup)
+    limits.check(name, elements, limits.MAX_ELEMENTS, "XML elements", "save it as CSV")
+    sheets = parts.get("xl/workbook.xml", b"").count(b"sheet ")
+    limits.check(name, sheets, MAX_SHEETS, "sheets")
+    if any(b"<!DOCTYPE" in data for data in markup):
+        raise InputError(f"{name} declares XML entities, which no spreadsheet writes")
+    packed = BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for part, data in parts.items():
+            archive.writestr(part, data)
+    return packed
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        value = int(value)  # Excel shows 7, whichever way it is stored
+    return "" if value is None else str(value)

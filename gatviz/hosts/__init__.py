@@ -1,0 +1,1 @@
+"""Where the page runs: on a server, or in one offline file."""

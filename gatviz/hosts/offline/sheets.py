@@ -1,0 +1,69 @@
+"""A sheet holds one graph and network's frames, at every stop of T and σ."""
+
+import base64
+import gzip
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gatviz.core.arrays import Array
+from gatviz.page.packing import pack
+from gatviz.page.screen import Screen
+from gatviz.state.stage import Memo
+from gatviz.state.state import State
+
+SHEET_FIELDS = ("graph", "seed", "mixing", "member", "kind", "heads", "edits")
+
+
+def compressed(content: bytes) -> str:
+    return base64.b64encode(gzip.compress(content, 6, mtime=0)).decode()
+
+
+def sheet_key(settings: dict[str, Any]) -> tuple:
+    return tuple(settings[name] for name in SHEET_FIELDS)
+
+
+def columns_of(frame: dict[str, Any]) -> list[Array]:
+    """In the order in which offline.js cuts them apart again."""
+    return [*frame["alpha"], *frame["entropy"], frame["predicted"], frame["flipped"]]
+
+
+def sheet(
+    state: State, temperatures: list[float], noises: list[float], tick: Callable[[], None]
+) -> str:
+    memo: Memo = {}
+    scenes: list[dict[str, Any]] = []
+    frames: list[list[Array]] = []  # for each scene; edges differ by stop only after pooling
+    stops = []
+    for state.noise in noises:
+        for state.temperature in temperatures:
+            screen = Screen(state.view(), memo, always_whole=True)
+            if not scenes or screen.scene is not scenes[-1]["scene"]:
+                sizes = [column.size for column in columns_of(screen.frame)]
+                shape = {name: screen.frame[name] for name in ("heads", "muted")}
+                scenes.append({"scene": screen.scene, "sizes": sizes, **shape})
+                frames.append([])
+            values = np.concatenate(
+                columns_of(screen.frame), axis=None, dtype=np.int32, casting="unsafe"
+            )
+            stops.append({"scene": len(scenes) - 1, "at": len(frames[-1]), "slots": screen.slots()})
+            frames[-1].append(values)
+        tick()
+    for scene, values_by_stop in zip(scenes, frames, strict=True):
+        scene["planes"] = _planes(np.stack(values_by_stop, axis=1), len(temperatures))
+    return compressed(pack({"scenes": scenes, "stops": stops}))
+
+
+def _planes(values: Array, stride: int) -> list[Array]:
+    """(values, stops) in a form that gzip shrinks well: small differences, byte by byte.
+
+    Each value is stored less its neighbour along T, and that less its neighbour along σ.
+    """
+    changes = np.diff(values, axis=1, prepend=0).astype(np.int32)
+    changes[:, stride:] = changes[:, stride:] - changes[:, :-stride]
+    folded = ((changes << 1) ^ (changes >> 31)).ravel()  # 0, -1, 1, -2, … become 0, 1, 2, 3, …
+    return [
+        (folded >> shift).astype(np.uint8)
+        for shift in range(0, int(folded.max()).bit_length() or 1, 8)
+    ]

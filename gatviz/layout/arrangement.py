@@ -1,0 +1,36 @@
+"""One graph's positions and matrix order, for the page and for figures alike."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gatviz.core.arrays import Array
+from gatviz.core.graph import Graph
+from gatviz.layout.ordering import matrix_order
+from gatviz.layout.spring_layout import spring_layout
+
+DRAWN_SHARE = 0.93  # of the plot's width; the rest is for the focus ring and for names
+OWN_SHARE = 0.84  # a graph's own positions may put a node of any size right at the edge
+
+
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    positions: Array  # (nodes, 2), in the unit square
+    order: Array  # the node in each row of the matrix
+
+    @cached_property
+    def rank(self) -> Array:
+        """Each node's row in the matrix."""
+        return self.order.argsort()
+
+
+def arrange(graph: Graph, springs: bool = False) -> Arrangement:
+    """By the graph's own positions, with their aspect kept, unless `springs` is asked for."""
+    if graph.positions is None or springs:
+        centred = (spring_layout(graph.edge_index, graph.n) - 0.5) * DRAWN_SHARE
+    else:
+        low, high = graph.positions.min(axis=0), graph.positions.max(axis=0)
+        centred = (graph.positions - (low + high) / 2) * OWN_SHARE / (np.max(high - low) or 1)
+    order = matrix_order(graph.edge_index, graph.labels) if graph.order is None else graph.order
+    return Arrangement(0.5 + centred, order)

@@ -1,0 +1,27 @@
+"""Small complete bipartite components, which springs would draw as a jumble."""
+
+import numpy as np
+
+from gatviz.core.arrays import Array
+from gatviz.layout.links import Links
+
+MAX_SIZE = 32
+MIN_SIDE = 3  # springs draw stars and squares well
+
+
+def face_to_face(z: Array, links: Links) -> Array:
+    """Redraw each such row of (components, size) as two arcs, "( )", in node order."""
+    size = z.shape[1]
+    if size > MAX_SIZE:
+        return z
+    linked = np.zeros((len(z), size, size), bool)
+    node, neighbour = links.nonzero()
+    linked[node // size, node % size, neighbour % size] = True
+    right = linked[:, 0]  # the neighbours of the first node
+    n_right = right.sum(axis=1, keepdims=True)
+    n_on_side = np.where(right, n_right, size - n_right)
+    links_across = (linked == right[:, :, None] ^ right[:, None]).all(axis=2)
+    is_biclique = (links_across & (n_on_side >= MIN_SIDE)).all(axis=1, keepdims=True)
+    rank = np.where(right, right.cumsum(axis=1), (~right).cumsum(axis=1))
+    arc = np.exp(0.85j * np.pi * (0.5 - (rank - 0.5) / n_on_side))
+    return np.where(is_biclique, np.where(right, arc, -arc.conj()), z)

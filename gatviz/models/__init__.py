@@ -1,0 +1,1 @@
+"""Where networks come from: the network file, torch modules and recordings."""

@@ -1,0 +1,1 @@
+"""Attention that was recorded elsewhere."""

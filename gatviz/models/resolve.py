@@ -1,0 +1,41 @@
+"""From whatever a user passes as a network to a Model. torch is imported only if it is met."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from gatviz.core import storage
+from gatviz.core.errors import InputError
+from gatviz.core.network import Network
+from gatviz.core.trace import Model
+from gatviz.data.load import PathLike, comes_from
+
+TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".gz")
+
+
+def load_network(path: PathLike) -> Network:
+    """Read a file that `gatviz train` or `network.save` wrote."""
+    return Network(**storage.read(path))
+
+
+def as_model(network: Any, call: Callable[..., Any] | None = None) -> Model:
+    if isinstance(network, Model) and call is None:
+        return network
+    if comes_from("torch", network):
+        from gatviz.models.pyg.model import TorchModel
+
+        return TorchModel(network, call)
+    if call is not None:
+        raise InputError("call= applies to a torch module only")
+    is_path = isinstance(network, str | os.PathLike)
+    if is_path and (Path(network).suffix.lower() not in TABLES or storage.holds_network(network)):
+        return load_network(network)
+    if is_path or isinstance(network, list | tuple) or comes_from("pandas", network):
+        from gatviz.models.recorded.recording import recorded
+
+        return recorded(network)
+    raise InputError(
+        f"Cannot use {type(network).__name__} as a network: pass the result of gatviz.train, "
+        "a saved network's path, a torch module or recorded attention"
+    )

@@ -1,0 +1,104 @@
+"""The two figures, with no data. They are built once, and each browser fills in its own copy."""
+
+from functools import cache
+from typing import Any
+
+from bokeh.core.properties import value
+from bokeh.embed import json_item
+from bokeh.models import ColumnDataSource, LinearColorMapper, PanTool, Range1d, WheelZoomTool
+from bokeh.plotting import figure
+from bokeh.transform import transform
+
+from gatviz.figures.colours import RAMPS, alpha_palette
+
+BOX = "left right top bottom"
+CIRCLE = "x y size fill_color"
+OUTLINE = "line_width line_color"
+SEGMENT = f"x0 y0 x1 y1 {OUTLINE} line_alpha"
+TEXT = "x y text text_color"
+FONT: dict[str, Any] = {
+    "text_font": value("Inter, system-ui, Helvetica, Arial, sans-serif"),
+    "text_baseline": "middle",
+}
+
+
+@cache
+def figure_specs() -> dict[str, Any]:
+    """Everything that js/plot.js needs to draw. Scripts find each data source by its name."""
+    return {
+        "graph": _as_json(_graph()),
+        "matrix": _as_json(_matrix()),
+        "palettes": {theme: alpha_palette(theme) for theme in RAMPS},
+    }
+
+
+def _as_json(plot: figure) -> Any:
+    item = json_item(plot)
+    item["doc"].pop("defs", None)  # every custom model in the process, whether used or not
+    return item
+
+
+def _blank() -> figure:
+    # Zooming takes Ctrl, so that the wheel scrolls the page that the plot sits in.
+    zoom = WheelZoomTool(modifiers="ctrl", maintain_focus=False, zoom_on_axis=False)
+    plot = figure(
+        x_range=Range1d(start=0, end=1),
+        y_range=Range1d(start=0, end=1),
+        tools=[PanTool(), zoom],
+        active_drag=None,
+        active_scroll=zoom,
+        toolbar_location=None,
+        x_axis_type=None,
+        y_axis_type=None,
+        sizing_mode="stretch_both",
+        min_border=0,
+        background_fill_color=None,
+        border_fill_color=None,
+        outline_line_color=None,
+        lod_threshold=None,
+    )
+    plot.context_menu = None
+    return plot
+
+
+def _add(
+    plot: figure, glyph: str, name: str, columns: str, level: str = "glyph", **style: Any
+) -> None:
+    """Add a glyph whose `columns` come from a data source called `name`."""
+    source = ColumnDataSource({column: [] for column in columns.split()}, name=name)
+    fields = {column: column for column in source.data if column != "alpha"}
+    renderer = getattr(plot, glyph)(source=source, level=level, **fields, **style)
+    renderer.update(nonselection_glyph=None, muted_glyph=None)  # less for a browser to read
+
+
+# Whatever follows the focus is on the overlay level, which repaints without the rest. Each data
+# source costs time to update, so the overlay has as few as it can.
+
+
+def _graph() -> figure:
+    plot = _blank()
+    _add(plot, "multi_line", "edges", f"xs ys {OUTLINE} line_alpha")
+    _add(plot, "scatter", "rings", f"{CIRCLE} {OUTLINE} line_dash")
+    _add(plot, "scatter", "discs", CIRCLE, line_color=None)
+    _add(plot, "scatter", "marks", f"{CIRCLE} {OUTLINE} marker")
+    _add(plot, "quad", "veil", f"{BOX} fill_color fill_alpha", "overlay", line_color=None)
+    _add(plot, "quadratic", "focus_edges", f"{SEGMENT} cx cy", "overlay", line_cap="round")
+    _add(plot, "scatter", "focus_nodes", f"{CIRCLE} {OUTLINE} line_dash marker", "overlay")
+    label = {"text_font_size": "11px", "text_font_style": "bold", "background_fill_alpha": 0.7}
+    columns = f"{TEXT} background_fill_color"
+    _add(plot, "text", "names", columns, "overlay", text_align="center", **label, **FONT)
+    return plot
+
+
+def _matrix() -> figure:
+    plot = _blank()
+    scale = LinearColorMapper(palette=["black"], low=0, high=1, name="scale")  # themed by matrix.js
+    colour = transform("alpha", scale)
+    _add(plot, "segment", "dividers", SEGMENT)
+    _add(plot, "quad", "cells", f"{BOX} alpha", fill_color=colour, line_color=None)
+    # The annotation level may draw in the margin.
+    _add(plot, "quad", "strips", f"{BOX} fill_color", "annotation", line_color=None)
+    columns = f"{TEXT} x_offset y_offset angle text_align"
+    _add(plot, "text", "names", columns, "annotation", text_font_size="10px", **FONT)
+    _add(plot, "quad", "frames", f"{BOX} {OUTLINE} line_alpha fill_color fill_alpha", "overlay")
+    return plot

@@ -1,0 +1,72 @@
+// The page's backend when there is a server: one request in flight, and the latest value wins.
+
+import {unpack} from "./packing.js"
+import {Page} from "./page.js"
+import {addSharing, followInAddressBar, reloadWhenBack} from "./sharing.js"
+import {addUploads} from "./uploads.js"
+
+const MERGED = ["set", "look"] // a newer one of these replaces an unsent older one
+
+class Server {
+  constructor(model) {
+    Object.assign(this, {model, queue: [], flying: null, count: 0, name: Math.random().toString(36)})
+  }
+
+  get waiting() { return Boolean(this.flying) }
+
+  // Resolves with the answer.
+  send(action, argument) {
+    const last = this.queue.at(-1)
+    if (last?.action === action && MERGED.includes(action)) Object.assign(last.argument, argument)
+    else this.queue.push({action, argument: structuredClone(argument), ...Promise.withResolvers()})
+    const {promise} = this.queue.at(-1)
+    this.flush()
+    return promise
+  }
+
+  flush() {
+    if (this.flying || this.lost || !this.queue.length) return
+    this.flying = {id: `${this.name} ${this.count++}`, items: this.queue.splice(0)}
+    const actions = this.flying.items.map(({action, argument}) => [action, argument])
+    this.model.send_msg(JSON.stringify({id: this.flying.id, actions}))
+  }
+
+  unconfirmed() {
+    const items = [...(this.flying?.items ?? []), ...this.queue].filter(({action}) => action === "set")
+    return Object.assign({}, ...items.map(({argument}) => argument))
+  }
+
+  receive(message) {
+    if (!this.flying || !message.answered?.includes(this.flying.id)) return
+    for (const {resolve} of this.flying.items) resolve(message)
+    this.flying = null
+    this.flush()
+  }
+}
+
+export function start(model, el) {
+  const server = new Server(model)
+  server.send("hello", null) // first, so that the server works while the page is built
+  el.style.cssText = "height: 100%; width: 100%"
+  const page = new Page(el, unpack(model.page), server)
+  addSharing(page)
+  addUploads(page)
+  model.on("msg:custom", (buffer) => {
+    const message = unpack(buffer)
+    server.receive(message)
+    page.receive(message)
+    if (message.opened) page.uploadOpened()
+    if (message.wantsEdges) setTimeout(page.addEarlierEdges) // once the last upload has ended
+    if (message.controls) followInAddressBar(page)
+  })
+  model.on("remove", async () => {
+    await page.ready
+    for (const plot of Object.values(page.plots)) plot.remove()
+  })
+  model.document.on_event("connection_lost", () => {
+    server.lost = true
+    page.find(".body").inert = true
+    page.receive({status: "Disconnected"})
+    reloadWhenBack(page)
+  })
+}

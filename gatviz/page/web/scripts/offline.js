@@ -1,0 +1,114 @@
+// The page's backend in an offline file. It looks frames up, and computes none.
+
+import {unpack} from "./packing.js"
+import {Page} from "./page.js"
+
+const SHEET_FIELDS = ["graph", "seed", "mixing", "member", "kind", "heads", "edits"]
+const NOT_STORED = '<p class="hint">This file holds this panel only for the settings of the '
+  + "lesson's steps. Go to a step, or use the live page.</p>"
+
+function inflate(base64) {
+  const text = atob(base64)
+  const bytes = new Uint8Array(text.length)
+  for (let k = 0; k < bytes.length; k++) bytes[k] = text.charCodeAt(k)
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")))
+}
+
+// Undoes _planes in sheets.py.
+function restoreValues(planes, size, stride) {
+  const values = new Int32Array(planes[0].length)
+  const stops = values.length / size
+  planes.forEach((plane, p) => {
+    for (let k = 0; k < values.length; k++) values[k] |= plane[k] << (8 * p)
+  })
+  for (let start = 0; start < values.length; start += stops) {
+    for (let k = start; k < start + stops; k++) {
+      values[k] = ((values[k] >>> 1) ^ -(values[k] & 1)) + (k - start >= stride ? values[k - stride] : 0)
+    }
+    for (let k = start + 1; k < start + stops; k++) values[k] += values[k - 1]
+  }
+  return values
+}
+
+function frameAt({values, sizes, heads, muted}, at) {
+  const stops = values.length / sizes.reduce((a, b) => a + b)
+  let next = at
+  const columns = sizes.map((size) => {
+    const column = new Int32Array(size)
+    for (let k = 0; k < size; k++, next += stops) column[k] = values[next]
+    return column
+  })
+  const [alpha, entropy] = [columns.splice(0, heads.length), columns.splice(0, heads.length)]
+  return {heads, muted, alpha, entropy, predicted: columns[0], flipped: columns[1]}
+}
+
+const holds = (key, fields, settings) => `${key}` === `${fields.map((name) => settings[name])}`
+
+class Stored {
+  constructor(index, sheets) {
+    Object.assign(this, {index, sheets, settings: {...index.start}, opened: [], waiting: true})
+    this.card = index.lesson.cards[0]
+  }
+
+  unconfirmed() { return this.waiting ? this.changes : {} }
+
+  send(action, argument) {
+    if (action === "lesson") {
+      this.card = this.index.lesson.cards.find(({place}) => `${place}` === `${argument.slice(1)}`)
+      this.settings = {...this.card.settings}
+    } else if (action === "set") {
+      Object.assign(this.settings, "member" in argument && {focus: null}, argument)
+    }
+    this.changes = {...this.settings}
+    this.waiting = true
+    this.show()
+  }
+
+  open(k) {
+    const stride = this.index.sheets[k].stops.temperature.length
+    return (this.opened[k] ??= inflate(this.sheets[k]).arrayBuffer().then((buffer) => {
+      const sheet = unpack(buffer)
+      for (const scene of sheet.scenes) {
+        scene.values = restoreValues(scene.planes, scene.sizes.reduce((a, b) => a + b), stride)
+      }
+      return sheet
+    }))
+  }
+
+  async show() {
+    const {index, settings} = this
+    const turn = (this.turn = {})
+    // A model of the user's own shows its real number of heads, and has one sheet for it.
+    const k = index.sheets.findIndex(({key, cannot, settings: own}) =>
+      holds(key, SHEET_FIELDS, "heads" in cannot ? {...settings, heads: own.heads} : settings))
+    const sheet = await this.open(k)
+    if (turn !== this.turn) return
+    const {stops, cannot} = index.sheets[k]
+    const place = (name) => Math.max(stops[name].indexOf(settings[name]), 0)
+    const stop = sheet.stops[place("noise") * stops.temperature.length + place("temperature")]
+    const scene = sheet.scenes[stop.scene]
+    if (stop !== this.stop) [this.stop, this.frame] = [stop, frameAt(scene, stop.at)]
+
+    const slots = {...stop.slots, lesson: this.card?.html ?? ""}
+    if (settings.panel && settings.panel !== "how") {
+      const {html = {}} = index.lesson.panels.find(({key}) => holds(key, index.lesson.fields, settings)) ?? {}
+      slots[settings.panel] = html.any ?? html[settings.focus] ?? NOT_STORED
+    }
+    this.waiting = false
+    const members = stops.member.length
+    this.page.receive({
+      scene: scene.scene, frame: this.frame, slots, status: "",
+      controls: {settings: {...settings}, cannot, stops, members, graphs: [], has: members > 1 ? ["members"] : []},
+    })
+  }
+}
+
+const data = JSON.parse(document.getElementById("gatviz-data").textContent)
+const [library, index] = await Promise.all([inflate(data.bokeh).text(), inflate(data.index).arrayBuffer().then(unpack)])
+document.head.append(Object.assign(document.createElement("script"), {textContent: library}))
+const stored = new Stored(index, data.sheets)
+const host = document.getElementById("gatviz").attachShadow({mode: "open"})
+stored.page = new Page(host, unpack(index.page.slice().buffer), stored)
+await stored.show()
+await stored.page.ready
+for (const k of index.sheets.keys()) await stored.open(k) // ahead of the heads slider

@@ -1,1 +1,0 @@
-"""Where graphs and networks come from."""

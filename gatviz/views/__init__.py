@@ -1,1 +1,0 @@
-"""What a browser is sent: the page, its panels, and the columns for its plots."""

@@ -1,0 +1,236 @@
+import gzip
+
+import networkx as nx
+import pandas as pd
+import pytest
+from graph_files import EDGES, NODES, arrows, both_ways, report, upload
+
+from gatviz.core.errors import InputError
+from gatviz.data.files import read_paths, read_upload
+from gatviz.data.files.tables import read_table
+
+FRAME = pd.DataFrame({"source": list("abc"), "target": list("bcd"), "weight": [0.5, 1, 2]})
+UNNAMED = pd.DataFrame(FRAME.to_numpy()[:, :2])
+PATHS = {
+    "bare": "a,b\nb,c\nc,d",
+    "pandas": FRAME.to_csv(),
+    "pandas, saved twice": FRAME.rename_axis("Unnamed: 0").reset_index().to_csv(),
+    "pandas, unnamed": UNNAMED.to_csv(),
+    "pandas, unnamed, no index": UNNAMED.to_csv(index=False),
+    "write.csv": '"","from","to"\n"1","a","b"\n"2","b","c"\n"3","c","d"\n',
+    "write.table": '"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n"3" "c" "d"\n',
+    "write.table, unnamed": "V1 V2\n1 a b\n2 b c\n3 c d\n",
+    "Gephi": "Source,Target,Type,Id,Label,Weight\n"
+    + "".join(f"{a},{b},Undirected,{k},,1\n" for k, (a, b) in enumerate(["ab", "bc", "cd"])),
+    "SNAP": '# Undirected graph: "x\n# FromNodeId\tToNodeId\na\tb\nb\tc\nc\td\n',
+    "write_edgelist": "a b {'weight': 1, 'k': 2}\nb c {}\nc d {}\n",
+    "aligned": "  a   b\n  b\tc  # why\n  c   d\n",
+    "decimal commas": "a b 0,5\nb c 1,5\nc d 2,5\n",
+    "semicolons": "a;b;0,5\nb;c;1,5\nc;d;2,5\n",
+    "Excel hint": "sep=|\na|b\nb|c\nc|d\n",
+    "numbered header": "Protein A,Protein B\na,b\nb,c\nc,d\n",
+    "own header": "who,whom,times\na,b,1\nb,c,4\nc,d,2\n",
+    "titles": "Who knows whom\nExported,today\n\nFROM , TO\na,b\n,\nb,c\nc,d\n",
+    "joined files": "source,target\na,b\nsource,target\nb,c\nc,d\n",
+    "both ways": "a,b\nb,a\nb,c\nc,b\nc,d\nc,d\n",
+    "melted matrix": "from,to,weight\na,b,1\na,c,0\na,d,0\nb,c,2\nb,d,0.0\nc,d,1\n",
+    "zero weight": "from,to,weight\na,b,0\nb,c,2\nc,d,1\n",
+    "gzip": gzip.compress(b"a b\nb c\nc d\n"),
+    "matrix": ",a,b,c,d\na,0,1,0,0\nb,1,0,2.5,0\nc,0,2.5,0,1\nd,0,0,1,0\n",
+    "matrix, shuffled": "id;d;c;b;a\na;;;1;\nb;;0,5;;1\nc;1;;0,5;\nd;;1;;\n",
+    "matrix, write.table": "a b c d\na 0 1 0 0\nb 1 0 1 0\nc 0 1 0 1\nd 0 0 1 0\n",
+    "matrix, header only": "a,b,c,d\n0,1,0,0\n1,0,1,0\n0,1,0,1\n0,0,1,0\n",
+    "matrix, row names only": "a,0,1,0,0\nb,1,0,1,0\nc,0,1,0,1\nd,0,0,1,0\n",
+}
+
+
+@pytest.mark.parametrize("form", PATHS)
+def test_every_form_of_a_path_gives_the_same_graph(form):
+    graph = upload(PATHS[form])
+    assert graph.node_ids == list("abcd")
+    assert arrows(graph) == both_ways("ab", "bc", "cd")
+
+
+def test_ids_are_text():
+    assert upload(EDGES).node_ids == ["Zoë", "007", "7", "NA", "東京"]
+    assert upload("#py,#r\n#r,#c").node_ids == ["#py", "#r", "#c"]
+    assert upload("npm,js\nnode,js\n").node_ids == ["npm", "js", "node"]
+
+
+def test_numbered_nodes_keep_their_numbers():
+    assert upload("10,2\n2,0\n1,0").node_ids == ["0", "1", "2", "10"]
+
+
+@pytest.mark.parametrize(
+    ("text", "directed", "expected"),
+    [
+        ("a,b\nb,c", True, [("a", "b"), ("b", "c")]),
+        ("target,source\na,b", True, [("b", "a")]),
+        ("# Directed graph\na b", None, [("a", "b")]),
+        ("#Directed graph\na b", None, [("a", "b")]),
+        ("# Directed graph\na b", False, both_ways("ab")),
+        ("Source,Target,Type\na,b,Directed\nb,c,Undirected", None, [("a", "b"), *both_ways("bc")]),
+        ("source,target,type\na,b,friend", None, both_ways("ab")),
+        ("0,1,0\n0,0,0\n0,0,0", None, [("1", "0")]),  # row 0 attends to column 1
+        ("0,1,0\n0,0,0\n0,0,0", False, both_ways("01")),
+        ("0,1,0.5\n1,2,3\n2,3,7", None, both_ways("01", "12", "23")),  # square, but edges
+    ],
+)
+def test_direction(text, directed, expected):
+    assert arrows(upload(text, directed=directed)) == expected
+
+
+def test_report_names_what_was_understood_and_left():
+    text = report(upload("source,target,weight\na,b,1\na,b,2\nb,b,1"))
+    for fact in ("Nodes: 2", "Edges: 1 (plus 1 self-loop; 1 repeat merged)", "undirected"):
+        assert fact in text
+    for fact in ("Labels: none", "structural", "Unused edge data: weight"):
+        assert fact in text
+
+
+NAMES = [a + b for a in ("al", "bo", "cy", "di", "ed") for b in ("na", "ri", "to", "vi", "ze")]
+RING = "".join(f"{a},{b}\n" for a, b in zip(NAMES, NAMES[1:] + NAMES[:1], strict=True))
+
+
+@pytest.mark.parametrize("rows", [RING, "a,b\nb,c", "Ann,Bo\nCy,Di", "u1,u2\nu3,u4"])
+def test_an_unknown_header_gives_the_same_graph_as_a_known_one(rows):
+    graph, clean = upload("person,friend\n" + rows), upload("source,target\n" + rows)
+    assert (graph.node_ids, arrows(graph)) == (clean.node_ids, arrows(clean))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a,b\nc,d\nd,e",
+        "0,1\n2,3\n3,4",
+        "n1,n2\nn3,n4\nn4,n5",
+        "ann@x.org,bo@x.org\ncy@y.org,di@x.org",
+        "Ann,Bo,0.5\nCy,Di,2",
+        "Ann,Bo,knows\nCy,Di,knows",
+        "Ann,Bo\nCy,Di\nBo,Ed",
+        "Ann,Bo",
+    ],
+)
+def test_a_first_edge_is_kept(rows):
+    assert upload(rows).edge_count == len(rows.splitlines())
+
+
+def karate(header, row):
+    edges = enumerate(nx.karate_club_graph().edges)
+    return "\n".join([header, *(row.format(a=a, b=b, k=k, few=k % 3) for k, (a, b) in edges)])
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("head,relation,tail", "n{a},likes{few},n{b}"),
+        ("tail,relation,head", "n{a},likes{few},n{b}"),
+        ("edge_id,node_a,node_b", "e{k},{a},{b}"),
+        ("id,node1,node2", "{k},{a},{b}"),
+        ("year,u,v", "200{few},{a},{b}"),
+        ("", "{k},n{a}x,n{b}x"),
+        ("source,target", "{a},{b}.0"),
+        ("", "{a},{b},{few},{k}"),
+        ("t,i,j", "{a},{a},{b}"),
+        ("year,author1,author2", "200{few},n{a},n{b}"),
+        ("station_a,station_b,u,v", "{a},{b},{few}.5,{k}.5"),
+        ("caller,callee,0", "n{a},n{b},{b}"),
+        ("who,whom,start_year,end_year", "{a},{b},19{k},19{k}"),
+    ],
+)
+def test_the_ends_need_not_come_first_or_look_alike(header, row):
+    graph = upload(karate(header, row))
+    assert (graph.n, graph.edge_count) == (34, 78)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("venue,author1,author2", "p{few},n{a},n{b}"), ("", "n{a} pp n{b}"), ("", "{k},{a},{b}")],
+)
+def test_other_columns_that_look_more_like_the_ends_are_asked_about(header, row):
+    with pytest.raises(InputError, match=r"the edges may join .* 'source' and 'target'"):
+        upload(karate(header, row))
+
+
+@pytest.mark.parametrize("more", ["{rating}", "19{rating}0,19{rating}0"])
+def test_a_bipartite_list_with_numbers_behind_it(more):
+    rows = [f"{k % 9},{100 + k},{more.format(rating=k % 7)}" for k in range(40)]
+    header = "user,item," + ",".join(["joined", "left"][: more.count(",") + 1])
+    assert upload("\n".join([header, *rows])).n == 49
+
+
+def test_comments_among_the_rows_are_reported():
+    text = report(upload("# about\nsource,target\n# 1,b\nb,c\n% off,c\nc,d"))
+    assert "Skipped as a comment: file0, row 3, 5" in text
+
+
+def test_a_first_row_that_may_be_either_is_refused_until_it_is_settled():
+    rows = "Ann,Bo\nCy,Di\nDi,Ed"
+    with pytest.raises(InputError, match=r"row 1: 'Ann' and 'Bo' .* 'source' and 'target'"):
+        upload(rows)
+    assert upload("source,target\n" + rows).n == 5
+    assert upload("Person,Friend\nCy,Di\nDi,Ed", "id,age\nCy,1\nDi,2\nEd,3").n == 3
+
+
+def test_a_first_edge_that_the_node_table_lacks_is_not_a_header():
+    with pytest.raises(InputError, match="row 1: node '8' is not in"):
+        upload("8,9\n1,2\n2,3", "id,age\n1,30\n2,40\n3,50")
+
+
+def test_pandas_column_numbers_over_large_ids_are_a_header():
+    assert upload("0,1\n" + "".join(f"{100 + k},{100 + (k + 1) % 30}\n" for k in range(30))).n == 30
+
+
+@pytest.mark.parametrize(
+    "text", [",a,b,c\na,0\nb,1,0\nc,0,1,0\n", ",a,b,c\na,0,1,0\nb,,0,1\nc,,,0\n"]
+)
+def test_one_triangle_of_a_matrix_is_undirected(text):
+    assert arrows(upload(text)) == both_ways("ab", "bc")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("source,target\n", "no nodes"),
+        ("a\nb\n", "one column"),
+        ("a,b\nsource,target\nb,c\nc,a\n", "row 1 looks like data"),
+        ("a,b\n\n# c\nb,\n", "row 4: the edge has no target"),
+        ("source,target\nSmith, Ann,Bob\nAl,Bob\n", "row 2 has 3 cells"),
+        ("source,target\n1,2,0.5\n2,3,0.5\n", "row 2 has 3 cells"),
+        ('a,b\nb,"c\nc,d\n', "row 2: a quote"),
+        ("a,b\nb,é\n".encode("cp1252"), "row 2: this is not UTF-8"),
+        ("source,weight\na,0.5\nb,2.5\n", "'source' and 'target'"),
+        ("Source,Target,Type\na,b,Directed\nb,c,Dirceted\n", "row 3: 'Type' is 'Dirceted'"),
+        (NODES, "looks like a node table"),
+        (",a,b,c\na,0,1,0\nb,1,0,x\nc,0,1,0\n", "row 3: 'x' is not a number"),
+        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\nTotal,1,2,1\n", "must be the same nodes"),
+        ("0,1,0,0,1\n1,0,1,0,0\n", "adjacency matrix"),
+        ("layer,head,source,target,alpha\n0,0,a,a,1\n", "recorded attention"),
+        (b"\x80\x04K\x01.", "pickle"),
+    ],
+)
+def test_mistakes_are_named(content, message):
+    with pytest.raises(InputError, match=message):
+        upload(content)
+
+
+def test_paths(tmp_path):
+    edges, nodes = tmp_path / "edges.csv", tmp_path / "nodes.csv"
+    edges.write_bytes(EDGES.encode())
+    nodes.write_bytes(NODES.encode())
+    graph = read_paths(edges, nodes=str(nodes))
+    assert (graph.name, graph.class_names) == ("edges.csv", ["cat", "dog"])
+    with pytest.raises(InputError, match="it is an edge list"):
+        read_paths(nodes, nodes=edges)
+    with pytest.raises(InputError, match="is a folder"):
+        read_paths(tmp_path)
+    with pytest.raises(InputError, match=r"Cannot read .*absent\.csv"):
+        read_paths(tmp_path / "absent.csv")
+    assert read_upload({str(edges): b"a,b"}).n == 2  # an upload's name is never opened
+
+
+def test_tables_keep_the_row_numbers_of_the_file():
+    table = read_table("t", b'# note\na,b\n\n"x\ny", 2\n3\n')
+    assert table.cells.tolist() == [["a", "b"], ["x\ny", "2"], ["3", ""]]
+    assert table.rows.tolist() == [2, 4, 6]

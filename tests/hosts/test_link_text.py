@@ -1,0 +1,79 @@
+from urllib.parse import parse_qsl
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gatviz.data.datasets import DATASETS
+from gatviz.hosts.server.links import link_to, open_link
+from gatviz.lessons.lesson import built_in_lessons
+from gatviz.page.screen import Screen
+from gatviz.state.fields import AS_TEXT
+from gatviz.state.state import State
+
+NAMES = [*AS_TEXT, "lesson", "step", "answer", "embed", "theme", "show", "other"]
+LIKELY = [
+    "1",
+    "2",
+    "0",
+    "-1",
+    "0.5",
+    "0,5",
+    "1e999",
+    "nan",
+    "9" * 5000,
+    "mean",
+    "",
+    "plain",
+    "lookup",
+]
+LIKELY += [
+    "gatv2",
+    "whatif",
+    "arithmetic",
+    "matters",
+    "cut-0-1",
+    "cut-3-3",
+    "cut-999-1",
+    "mute-0-0",
+]
+LIKELY += [
+    "mute-9-9",
+    "mute-0-7",
+    "limits",
+    "dark",
+    "graph,focus",
+    "../../etc/passwd",
+    "query A",
+    "٣",
+]
+queries = st.dictionaries(st.sampled_from(NAMES), st.sampled_from(LIKELY) | st.text(max_size=8))
+
+
+def opened(query):
+    state = State()
+    _, place, notice = open_link(query, state, built_in_lessons(), None)
+    return state, place, notice
+
+
+@settings(max_examples=400)
+@given(queries)
+def test_any_query_gives_a_page_whose_link_gives_the_same_page(query):
+    state, place, _ = opened(query)
+    assert state.graph not in DATASETS
+    screen = Screen(state.view(), {})
+    link = link_to(screen.view, state.defaults(), place)
+    again, place_again, notice = opened(dict(parse_qsl(link, keep_blank_values=True)))
+    assert (place_again, notice) == (place, "")
+    other = Screen(again.view(), {})
+    assert (other.shown_settings(), other.slots()) == (screen.shown_settings(), screen.slots())
+
+
+def test_names_and_words_match_in_any_case():
+    state, _, notice = opened({"Graph": "PLAIN", "HEAD": "Mean", "noise": "0,5"})
+    assert (state.graph, state.head, state.noise, notice) == ("plain", -1, 0.5, "")
+
+
+def test_a_bad_step_keeps_its_lesson():
+    _, place, notice = opened({"lesson": "2", "step": "9"})
+    assert (place.lesson.name, place.step) == ("temperature", 0)
+    assert notice.endswith("step=9")

@@ -1,0 +1,220 @@
+"""A session with no server and no browser."""
+
+import asyncio
+import base64
+import gc
+import json
+import threading
+import time
+import weakref
+from unittest import mock
+
+import pytest
+from driving import Server
+from samples import block_graph
+from visitors import Visitor
+
+from gatviz.data import limits
+from gatviz.hosts.server import downloads
+from gatviz.hosts.server.painter import Painter
+from gatviz.hosts.server.session import Session
+from gatviz.hosts.server.uploads import Upload
+from gatviz.state import library
+from gatviz.state.runs import Run
+from gatviz.state.state import UPLOAD, State
+
+EDGES = b"source,target\na,b\nb,c\n"
+
+
+class Client:
+    def __init__(self, state=None):
+        self.session, self.messages = Session(state or State(), {}), []
+        self.session.send = self.keep
+
+    def keep(self, packed):
+        self.messages.append(json.loads(packed[4 : 4 + int.from_bytes(packed[:4], "little")]))
+
+    async def ask(self, *actions, until=lambda m: not m["status"] and not m["unfinished"]):
+        self.messages.clear()
+        self.session.receive({"id": 1, "actions": actions})
+        async with asyncio.timeout(60):
+            while not (
+                self.messages and "answered" in self.messages[-1] and until(self.messages[-1])
+            ):
+                await asyncio.sleep(0.005)
+        return {name: part for message in self.messages for name, part in message.items()}
+
+
+def upload(name, content, size=None):
+    return (
+        ("upload", {"files": [[name, size or len(content)]]}),
+        ("upload", {"name": name, "piece": base64.b64encode(content).decode()}),
+        ("upload", {"directed": None}),
+    )
+
+
+def test_only_what_changed_is_sent():
+    async def scenario():
+        client = Client()
+        assert {"scene", "frame"} <= (await client.ask(("hello", None))).keys()
+        assert {"scene", "frame"} & (await client.ask(("set", {"noise": 1}))).keys() == {"frame"}
+        assert not {"scene", "frame"} & (await client.ask(("set", {"focus": 1}))).keys()
+
+    asyncio.run(scenario())
+
+
+def test_a_network_that_somebody_else_finishes_is_drawn():
+    async def scenario():
+        client = Client(State.showing(block_graph(40)))
+        runs = client.session.state.runs()
+        for name, run in runs.items():
+            run.advance(0 if name == "shown" else float("inf"))
+        client.session.is_watched = lambda: bool(runs["shown"].advance())  # just after the paint
+        await client.ask(("hello", None))
+        assert client.session.painter.view.trained is runs["shown"].network
+
+    asyncio.run(scenario())
+
+
+def test_an_upload_is_freed_when_its_visitor_leaves(tmp_path, monkeypatch):
+    async def scenario():
+        client = Client()
+        await client.ask(*upload("../escape.csv", EDGES))
+        graph = weakref.ref(client.session.state.subjects[UPLOAD].graph)
+        assert graph().node_ids == ["a", "b", "c"]
+        client.session.close()
+        return client.session.state, graph
+
+    (tmp_path / "cwd").mkdir()
+    monkeypatch.chdir(tmp_path / "cwd")
+    state, graph = asyncio.run(scenario())
+    gc.collect()
+    assert (state.graph, graph()) == ("communities", None)
+    assert [path.name for path in tmp_path.rglob("*")] == ["cwd"]
+
+
+def test_an_upload_step_that_arrives_during_a_paint_gets_its_own_answer():
+    async def scenario():
+        client, paint = Client(), Painter.paint
+        await client.ask(("hello", None))
+
+        async def interrupted(*arguments):
+            client.session.painter.paint = lambda *more: paint(client.session.painter, *more)
+            client.session.receive({"id": 2, "actions": upload("e.csv", EDGES)[:1]})
+            return await client.session.painter.paint(*arguments)
+
+        client.session.painter.paint = interrupted
+        await client.ask(("set", {"noise": 1}))
+        assert [m["uploading"] for m in client.messages if 2 in m["answered"]] == [True]
+
+    asyncio.run(scenario())
+
+
+def test_the_newest_choice_wins_over_an_upload_that_is_being_read():
+    async def scenario():
+        client = Client()
+        state = client.session.state
+        *again, _ = upload("e.csv", EDGES)
+        await client.ask(*upload("e.csv", b"nonsense"), until=lambda message: message["reading"])
+        assert "notice" not in await client.ask(*again, ("upload", {"directed": True}))
+        assert state.source().graph.directed
+        await client.ask(*upload("e.csv", EDGES), until=lambda message: message["reading"])
+        reply = await client.ask(("set", {"graph": "lookup"}))
+        assert (state.graph, state.subjects[UPLOAD].graph.directed) == ("lookup", False)
+        assert "in the list of graphs" in reply["notice"]
+
+    def slowly(self, directed):
+        time.sleep(0.3)
+        return read(self, directed)
+
+    read = Upload.read
+    with mock.patch.object(Upload, "read", slowly):
+        asyncio.run(scenario())
+
+
+def test_nothing_waits_on_the_event_loop_for_a_graph_that_is_loading(monkeypatch):
+    arrived = threading.Event()
+    monkeypatch.setattr(library, "_real", {})
+    monkeypatch.setattr(library, "built_in", lambda *_: arrived.wait(5) and block_graph(40))
+
+    async def scenario():
+        client = Client()
+        await client.ask(("hello", None))
+        await client.ask(("set", {"graph": "cora"}), until=lambda message: message["status"])
+        for request in (("train", "play"), ("download", "attention")):
+            reply = await client.ask(request, ("set", {"focus": 5}), until=lambda message: True)
+            assert "still loading" in reply["notice"]
+        arrived.set()
+        await client.ask(("hello", None))
+        assert (client.session.painter.view.graph.n, client.session.state.focus) == (40, None)
+
+    asyncio.run(scenario())
+
+
+def test_a_download_is_of_the_finished_network_or_says_that_it_is_not():
+    async def scenario():
+        client, files = Client(State.showing(block_graph(1500))), []
+        client.session.send = lambda packed: (client.keep(packed), files.append(packed))
+        client.session.state.runs()["shown"].advance(0)
+        await client.ask(("hello", None), ("download", "predictions"))
+        _, expected = downloads.table("predictions", client.session.state.view())
+        assert any(expected in packed for packed in files)
+
+        await client.ask(("train", "step"))
+        reply = await client.ask(("download", "predictions"))
+        assert reply["download"]["name"] == "gatviz-predictions-epoch-1.csv"
+        assert "holds the trained network" in (await client.ask(("download", "page")))["notice"]
+
+    asyncio.run(scenario())
+
+
+def test_the_server_counts_the_bytes_itself(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BYTES", 10)
+
+    async def scenario():
+        client = Client()
+        assert "too many bytes" in (await client.ask(*upload("e.csv", EDGES, size=5)))["notice"]
+        assert client.session.state.graph == "communities"
+
+    asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("how", ["leaves", "closes the tab", "changes the graph"])
+def test_training_runs_off_the_event_loop_and_stops_when_the_visitor(how, monkeypatch):
+    threads, step = [], Run._step
+
+    async def scenario():
+        client = Client(State.showing(block_graph(6000)))
+        run = client.session.state.runs()["shown"]
+        monkeypatch.setattr(
+            Run, "_step", lambda r: threads.append(threading.current_thread()) or step(r)
+        )
+        await client.ask(("hello", None), until=lambda message: "Training" in message["status"])
+        if how == "leaves":
+            client.session.close()
+        elif how == "closes the tab":
+            client.session.is_watched = lambda: False
+        else:
+            await client.ask(("set", {"graph": "lookup"}))
+        await asyncio.sleep(0.8)  # the slice under way ends
+        epochs = len(run.history)
+        await asyncio.sleep(0.5)
+        assert (len(run.history), run.done) == (epochs, False)
+
+    asyncio.run(scenario())
+    assert threads
+    assert threading.main_thread() not in threads
+
+
+def test_a_crowd_arrives_at_two_processes_on_one_port_and_each_gets_their_own_answer(tmp_path):
+    async def visit(url, k):
+        visitor = await Visitor().arrive(url, f"seed={k}")
+        await visitor.ask("set", {"noise": k / 100})
+        visitor.leave()
+        return [visitor.last["controls"]["settings"][name] for name in ("seed", "noise")]
+
+    async def crowd(url):
+        return await asyncio.gather(*(visit(url, k) for k in range(61, 121)))
+
+    with Server.gatviz(tmp_path, "--processes", 2) as server:
+        assert asyncio.run(crowd(server.url)) == [[k, k / 100] for k in range(61, 121)]
