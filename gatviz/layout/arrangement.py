@@ -32,5 +32,11 @@ def arrange(graph: Graph, springs: bool = False) -> Arrangement:
     else:
         low, high = graph.positions.min(axis=0), graph.positions.max(axis=0)
         centred = (graph.positions - (low + high) / 2) * OWN_SHARE / (np.max(high - low) or 1)
-    order = matrix_order(graph.edge_index, graph.labels) if graph.order is None else graph.order
-    return Arrangement(0.5 + centred, order)
+    return Arrangement(0.5 + centred, row_order(graph))
+
+
+def row_order(graph: Graph) -> Array:
+    """The node in each row of the matrix. Unlike `arrange`, this places no nodes."""
+    if graph.order is not None:
+        return graph.order
+    return matrix_order(graph.edge_index, graph.labels, graph.types and graph.types.of_node)

@@ -1,4 +1,6 @@
-"""Which node each row of the heatmap shows."""
+"""Which node each row of the matrix shows."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csgraph
@@ -10,11 +12,46 @@ SORTS = 12
 SMOOTHINGS_PER_SORT = 3
 
 
-def matrix_order(edge_index: Array, labels: Array) -> Array:
-    """The node at each row: by class, unlabelled last, and with linked nodes close together.
+class Blocks(NamedTuple):
+    """The runs of rows whose nodes share a type and a class."""
 
-    Only edges inside a class count. A class without any keeps its nodes in index order.
+    start: Array
+    stop: Array
+    node_type: Array
+    label: Array
+
+
+def matrix_order(edge_index: Array, labels: Array, types: Array | None = None) -> Array:
+    """The node at each row: by type, then by class with unlabelled last, and linked nodes close."""
+    if types is None:
+        return _by_group(edge_index, labels)
+    last = labels.max() + 1
+    order = _by_group(edge_index, types * (last + 1) + np.where(labels < 0, last, labels))
+    return _beside_other_types(order, undirected(edge_index, len(labels)), labels, types)
+
+
+def blocks(order: Array, labels: Array, types: Array | None = None) -> Blocks:
+    keys = np.stack([np.zeros_like(labels) if types is None else types, labels])[:, order]
+    start = np.flatnonzero(np.diff(keys, prepend=-2).any(axis=0))
+    return Blocks(start, np.append(start[1:], len(order)), *keys[:, start])
+
+
+def _beside_other_types(order: Array, links: Links, labels: Array, types: Array) -> Array:
+    """Sort each type that has no classes or inner edges by the rows of the nodes it links to.
+
+    Actors then follow the order of their films, and the block between the two shows a diagonal.
     """
+    node, neighbour = links.nonzero()
+    ordered = np.isin(types, [*types[labels >= 0], *types[node[types[node] == types[neighbour]]]])
+    if not ordered.any():
+        ordered = types == types.min()
+    row = order.argsort()
+    mean_row = (links @ (row * ordered)) / np.maximum(links @ ordered.astype(float), 1)
+    return np.lexsort((row, np.where(ordered, row, mean_row), types))
+
+
+def _by_group(edge_index: Array, labels: Array) -> Array:
+    """Only edges inside a group count. A group without any keeps its nodes in index order."""
     source, target = edge_index
     links = undirected(edge_index[:, labels[source] == labels[target]], len(labels))
     _, component = csgraph.connected_components(links, directed=False)

@@ -1,0 +1,87 @@
+"""What each mark looks like and what it means, for the page and for figures alike."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gatviz.core.arrays import Array
+
+
+class Shape(NamedTuple):
+    bokeh: str
+    matplotlib: str
+
+
+SHAPES = (
+    Shape("circle", "o"),
+    Shape("square", "s"),
+    Shape("triangle", "^"),
+    Shape("diamond", "d"),
+    Shape("hex", "H"),
+    Shape("inverted_triangle", "v"),
+    Shape("star", "*"),
+    Shape("plus", "P"),
+)
+
+# The diameters of a node's marks, and the width of its ring, in node radii.
+RING, RING_WIDTH, DISC, CROSS, HALO = 1.5, 0.26, 1.0, 1.15, 2.3
+
+# An edge's width in node radii, and its opacity, run from the first number to the second as its
+# strength runs from 0 to 1. Strength is α over the top of the scale, or the place on the log scale.
+EDGE_WIDTH = (0.03, 0.75)
+EDGE_OPACITY = (0.5, 1.0)
+RELATIVE_WIDTH_POWER = 2.5  # so that a plain mean, halfway up the log scale, is a thin line
+
+# Attention between nodes that no edge joins is a dotted arc, and only the strongest is drawn.
+BEYOND_DASHES = (1, 2)
+BEYOND_BEND = 0.18  # how far the arc's control point lies from the straight line, over its length
+BEYOND_PER_NODE = 2
+
+NAMED_NODES = 16  # a graph this small shows every name
+NAMED_LINKS = 24  # a focused node names this many neighbours
+
+WORDS = {
+    "ring": "ring: true label",
+    "disc": "disc: prediction",
+    "wrong": "wrong",
+    "unreliable": "unreliable features",
+    "unlabelled": "no label",
+    "halves": "a node's half of an edge: its α on that neighbour",
+    "one_way": "an edge widens towards the node that attends",
+    "row": "what the focused node takes from each neighbour",
+    "column": "what each neighbour takes from the focused node",
+    "loop": "α on itself",
+    "beyond": "α with no edge",
+    "no_edge": "no edge",
+    "rows": "i: the node that attends",
+    "columns": "j: the node attended to",
+    "alpha": "attention α",
+    "relative": "α × degree (1 is a plain mean)",
+    "alpha_pooled": "largest in each block",
+    "relative_pooled": "furthest from 1 in each block",
+    "density": "commonest class; darker where nodes are denser",
+    "error": "error",
+    "entropy": "entropy, as a share of its maximum",
+    "received": "attention received",
+    "value": "predicted value",
+    "readout": "readout attention",
+    "flow": "width: attention flow",
+    "supports": "supports the prediction",
+    "opposes": "opposes it",
+    "unmeasured": "effect not measured",
+}
+
+
+def shape_of(node_type: int) -> Shape:
+    """The shapes repeat when there are more types than shapes."""
+    return SHAPES[node_type % len(SHAPES)]
+
+
+def edge_width(strength: Array, scale: str = "alpha") -> Array:
+    """In node radii."""
+    power = RELATIVE_WIDTH_POWER if scale == "relative" else 1
+    return np.interp(np.clip(strength, 0, 1) ** power, (0, 1), EDGE_WIDTH)
+
+
+def edge_opacity(strength: Array) -> Array:
+    return np.interp(strength, (0, 1), EDGE_OPACITY)
