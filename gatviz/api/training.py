@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from gatviz.core.network import Network
 from gatviz.core.training import Epoch, Recipe, training
 from gatviz.data.load import load
+from gatviz.models.portable import PortableNetwork
 
 
 def train(
@@ -22,7 +22,7 @@ def train(
     weight_decay: float | None = None,
     patience: int = 100,
     progress: Callable[[Epoch], None] | None = None,
-) -> Network:
+) -> PortableNetwork:
     """Train a network to classify the graph's nodes.
 
     kind    "gat", "gatv2", "uniform" (a plain mean over neighbours) or "features" (no graph).
@@ -35,6 +35,7 @@ def train(
         kind, layers, heads, hidden, epochs, seed, dropout, learning_rate, weight_decay, patience
     )
     for epoch in training(load(graph), recipe):
+        network = PortableNetwork.of(epoch.network)
         if progress:
-            progress(epoch)
-    return epoch.network
+            progress(epoch._replace(network=network))
+    return network

@@ -1,19 +1,16 @@
 """A stack of attention layers with ELU between them."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from gatviz.core import storage
 from gatviz.core.arrays import Array, Features
 from gatviz.core.dropout import NO_DROPOUT, Dropout
 from gatviz.core.edges import Edges
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
 from gatviz.core.layer import Layer, elu, elu_backward
-from gatviz.core.matching import check_names, with_classes, with_features
 from gatviz.core.scaling import Scaling
 from gatviz.core.seen import Seen
 from gatviz.core.trace import AS_TRAINED, Conditions, LayerTrace, Model, Trace
@@ -48,21 +45,12 @@ class Network(Model):
     def __repr__(self) -> str:
         return f"Network({self.description})"
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the network, with its feature scaling, for `gatviz.load_network`."""
-        storage.save(self, path)
-
-    def matched(self, graph: Graph) -> Graph:
-        return with_classes(with_features(graph, self.feature_names), self.class_names)
-
     def inputs(self, graph: Graph) -> Features:
         expected = len(self.layers[0].W)
         if graph.x.shape[1] != expected:
             raise InputError(
                 f"The network was trained on {expected} features; the graph has {graph.x.shape[1]}"
             )
-        check_names("feature", self.feature_names, graph.feature_names or ())
-        check_names("class", self.class_names, graph.class_names)
         return self.scaling.apply(graph)
 
     def trained_on(self, graph: Graph) -> Array:

@@ -5,18 +5,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gatviz.core import storage
 from gatviz.core.errors import InputError
-from gatviz.core.network import Network
 from gatviz.core.trace import Model
 from gatviz.data.load import PathLike, comes_from
+from gatviz.models import network_file
+from gatviz.models.portable import PortableNetwork
 
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".gz")
 
 
-def load_network(path: PathLike) -> Network:
+def load_network(path: PathLike) -> PortableNetwork:
     """Read a file that `gatviz train` or `network.save` wrote."""
-    return Network(**storage.read(path))
+    return PortableNetwork.of(network_file.read(path))
 
 
 def as_model(network: Any, call: Callable[..., Any] | None = None) -> Model:
@@ -29,7 +29,9 @@ def as_model(network: Any, call: Callable[..., Any] | None = None) -> Model:
     if call is not None:
         raise InputError("call= applies to a torch module only")
     is_path = isinstance(network, str | os.PathLike)
-    if is_path and (Path(network).suffix.lower() not in TABLES or storage.holds_network(network)):
+    if is_path and (
+        Path(network).suffix.lower() not in TABLES or network_file.holds_network(network)
+    ):
         return load_network(network)
     if is_path or isinstance(network, list | tuple) or comes_from("pandas", network):
         from gatviz.models.recorded.recording import recorded

@@ -4,25 +4,23 @@ import io
 import json
 import os
 import zipfile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from gatviz.core.atomic import write_atomically
 from gatviz.core.errors import InputError
 from gatviz.core.layer import Layer
+from gatviz.core.network import Network
 from gatviz.core.scaling import Scaling
 from gatviz.core.scorers import SCORERS
 from gatviz.core.seen import Seen
-
-if TYPE_CHECKING:
-    from gatviz.core.network import Network
 
 FORMAT, VERSION = "gatviz network", 1
 WEIGHTS = ("W", "a", "bias")
 
 
-def save(network: "Network", path: str | os.PathLike[str]) -> None:
+def write(network: Network, path: str | os.PathLike[str]) -> None:
     header = {
         "format": FORMAT,
         "version": VERSION,
@@ -52,8 +50,7 @@ def holds_network(path: str | os.PathLike[str]) -> bool:
         return "header.npy" in archive.namelist()
 
 
-def read(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The fields of the Network that `save` wrote."""
+def read(path: str | os.PathLike[str]) -> Network:
     try:
         with zipfile.ZipFile(path) as archive:
             # Stored entries cannot unpack to more than the file's own size.
@@ -65,7 +62,7 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
                 raise ValueError("another format")
             if header["version"] > VERSION:
                 raise InputError(f"{path} was saved by a newer gatviz: upgrade to open it")
-            return _fields(header, arrays)
+            return _network(header, arrays)
     except InputError:
         raise
     except OSError as error:
@@ -74,7 +71,7 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise InputError(f"{path} is not a gatviz network file, or is damaged") from error
 
 
-def _fields(header: dict[str, Any], arrays: Any) -> dict[str, Any]:
+def _network(header: dict[str, Any], arrays: Any) -> Network:
     layers = tuple(
         Layer(SCORERS[kind], *(arrays[f"layer{k}_{name}"] for name in WEIGHTS))
         for k, kind in enumerate(header["kinds"])
@@ -89,11 +86,6 @@ def _fields(header: dict[str, Any], arrays: Any) -> dict[str, Any]:
         if not all(np.isfinite(weight).all() for weight in layer.weights):
             raise ValueError("weights are not finite")
         width = heads * f
-    return {
-        "layers": layers,
-        "scaling": scaling,
-        "classifier": bool(header["classifier"]),
-        "class_names": tuple(header["class_names"]),
-        "feature_names": tuple(header["feature_names"]),
-        "seen": Seen(frozenset(header["seen"]), arrays["fingerprints"]),
-    }
+    names = tuple(header["class_names"]), tuple(header["feature_names"])
+    seen = Seen(frozenset(header["seen"]), arrays["fingerprints"])
+    return Network(layers, scaling, bool(header["classifier"]), *names, seen)
