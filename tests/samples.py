@@ -35,7 +35,10 @@ def in_float64(graph, **recipe):
     network = untrained(graph, Recipe(scale=False, **recipe))
     rng = np.random.default_rng(1)
     layers = tuple(
-        Layer(k.scorer, k.W.astype(float), k.a.astype(float), rng.normal(0, 0.3, k.bias.shape))
+        replace(
+            Layer(k.scorer, *(weight.astype(float) for weight in k.weights)),
+            bias=rng.normal(0, 0.3, k.bias.shape),
+        )
         for k in network.layers
     )
     return replace(network, layers=layers)

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gatviz.core.arrays import Array, Features, dense
+from gatviz.core.elu import elu
 from gatviz.core.graph import Graph
-from gatviz.core.layer import Layer, elu
+from gatviz.core.heads import heads_first
+from gatviz.core.layer import Layer
+from gatviz.core.linear import linear
 from gatviz.core.network import Network
 from gatviz.core.trace import Conditions
 
@@ -22,7 +25,8 @@ class Worked:
     terms: dict[str, Array]
     e: Array
     alpha: Array
-    total: Array  # (f,): Σ_j α_ij z_j + bias
+    skip: Array | None  # (f,): S h_i; None in a network with no skip path
+    total: Array  # (f,): Σ_j α_ij z_j + bias + skip
     output: Array | None  # (f,): after ELU; None in the last layer, which has none
 
     def matrix(self, projection: int) -> Array:
@@ -40,8 +44,8 @@ def work_through(
     layer = whole.only(slice(head, head + 1))
     read, edges = whole.neighbourhood(graph.edges).receptive_field(np.array([i]), k + 1)
     h, _ = network.forward(edges[:k], x[read], conditions)
-    row, z = edges[k], layer.project(h)
-    total, alpha = layer.forward(row, h, conditions.temperature)
+    row, z = edges[k], heads_first(linear(h, layer.W))
+    total, alpha, _ = layer.forward(row, h, conditions.temperature)
     return Worked(
         layer,
         read[row.source],
@@ -50,6 +54,7 @@ def work_through(
         {name: term[0] for name, term in layer.scorer.terms(row, z, layer.a).items()},
         layer.scorer.score(row, z, layer.a)[0][0],
         alpha[0],
+        None if layer.skip is None else linear(h[:1], layer.skip)[0, 0],
         total[0],
-        None if whole is network.layers[-1] else elu(total)[0],
+        None if whole is network.layers[-1] else elu(total.copy())[0],
     )

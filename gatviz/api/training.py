@@ -17,6 +17,7 @@ def train(
     epochs: int | None = None,
     seed: int = 0,
     *,
+    skip: bool = False,
     dropout: float | None = None,
     learning_rate: float | None = None,
     weight_decay: float | None = None,
@@ -30,11 +31,11 @@ def train(
             linear classifier follows the attention layer.
     hidden  Features per head.
     epochs  None stops early on the validation nodes; a number runs exactly that many.
+    skip    Each attention layer adds a linear map of the node's own input.
     """
-    recipe = Recipe(
-        kind, layers, heads, hidden, epochs, seed, dropout, learning_rate, weight_decay, patience
-    )
-    for epoch in training(load(graph), recipe):
+    settings = dropout, learning_rate, weight_decay, patience
+    recipe = Recipe(kind, layers, heads, hidden, epochs, seed, *settings, skip=skip)
+    for epoch in training(load(graph), recipe, watched=progress is not None):
         network = PortableNetwork.of(epoch.network)
         if progress:
             progress(epoch._replace(network=network))

@@ -1,5 +1,6 @@
 """Checked conversions from what users pass to the arrays that the core works on."""
 
+import copy
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,10 +43,15 @@ def stored(x: Features) -> Array:
 
 
 def with_values(matrix: Features, values: Array) -> Features:
-    """A sparse matrix's pattern with other values. SciPy's constructor would recheck each index."""
-    twin = object.__new__(type(matrix))
-    vars(twin).update(vars(matrix), data=values)
+    """A sparse matrix with other values in the same places. The indices are shared."""
+    twin = copy.copy(matrix)  # much quicker than SciPy's constructor, which checks the indices
+    twin.data = values
     return twin
+
+
+def first_rows(x: Features, count: int) -> Features:
+    """x[:count], without the copy that slicing a whole sparse matrix would make."""
+    return x if count == x.shape[0] else x[:count]
 
 
 def dense(x: Features) -> Array:
@@ -59,12 +65,12 @@ def frozen(x: Features) -> Features:
 
 
 def ranges(starts: Array, lengths: Array) -> Array:
-    """range(start, start + length) for each pair, end to end."""
+    """range(start, start + length) for each pair, joined into one array."""
     ends = np.cumsum(lengths)
     return np.arange(lengths.sum()) + (starts - ends + lengths).repeat(lengths)
 
 
 def slices(length: int, step: int) -> list[slice]:
-    """0 … length in runs of `step`, or of 1 if that is less."""
+    """Slices that cover 0 … length, each `step` long (at least 1)."""
     step = max(step, 1)
     return [slice(start, start + step) for start in range(0, length, step)]

@@ -17,10 +17,16 @@ class Dropout:
         if self.rng is None or not self.rate:
             return None
         values = stored(values)
-        # 16 random bits are plenty for one coin, and four times quicker than a float.
-        coins = self.rng.bit_generator.random_raw(values.size // 4 + 1).view(np.uint16)
-        kept = coins[: values.size].reshape(values.shape) >= round(self.rate * 2**16)
+        # Each decision takes 16 random bits, which is four times quicker than drawing a float.
+        bits = self.rng.bit_generator.random_raw(values.size // 4 + 1).view(np.uint16)
+        kept = bits[: values.size].reshape(values.shape) >= round(self.rate * 2**16)
         return kept * values.dtype.type(1 / (1 - self.rate))
+
+    def split(self, count: int) -> list["Dropout"]:
+        """Independent dropouts, so that the order in which threads use them does not matter."""
+        if self.rng is None or not self.rate or count == 1:
+            return [self] * count
+        return [Dropout(self.rate, rng) for rng in self.rng.spawn(count)]
 
 
 NO_DROPOUT = Dropout()

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from gatviz.core.arrays import Array, frozen, ranges, slices, with_values
+from gatviz.core.arrays import Array, frozen, ranges, with_values
+from gatviz.core.parallel import cache_sized
 
-CACHED_VALUES = 2**17  # about what a core's cache holds, with the temporaries
-FEW_ROWS = 200  # for fewer, SciPy takes longer to set up a product than NumPy to finish
+FEW_ROWS = 200  # with fewer targets, NumPy's sum is done before SciPy's has started
 
 
 class Edges:
@@ -27,7 +27,7 @@ class Edges:
         self.degree = np.bincount(self.target)
         self.n_sources, self.n_targets = n_sources, len(self.degree)
         self.row_start = np.cumsum(self.degree) - self.degree
-        self._patterns: dict[int, sparse.csr_array] = {}
+        self._patterns: dict[int, tuple[sparse.csr_array, sparse.csc_array]] = {}
 
     @classmethod
     def with_self_loops(cls, edge_index: Array, n: int) -> "Edges":
@@ -39,10 +39,6 @@ class Edges:
 
     def __len__(self) -> int:
         return len(self.source)
-
-    def parts(self, values_per_edge: int) -> list[slice]:
-        """Runs of edges short enough for their values to stay in the processor's cache."""
-        return slices(len(self), CACHED_VALUES // values_per_edge)
 
     def at_source(self, values: Array, part: slice = slice(None)) -> Array:
         """values[j] on each edge."""
@@ -56,11 +52,19 @@ class Edges:
         """of_target[i] · of_source[j] on each edge."""
         heads, _, f = of_source.shape
         products = np.empty((heads, len(self)), of_source.dtype)
-        for part in self.parts(values_per_edge=heads * f):
+        for part in cache_sized(len(self), heads * f):
             terms = self.at_target(of_target, part)
             terms *= self.at_source(of_source, part)
             products[:, part] = terms @ np.ones(f, terms.dtype)
         return products
+
+    def sum_to_targets(self, weights: Array, of_source: Array) -> Array:
+        """Σ_j weights_ij of_source[j] for each target i."""
+        return _product(self._pattern(len(weights))[0], weights, of_source)
+
+    def sum_to_sources(self, weights: Array, of_target: Array) -> Array:
+        """Σ_i weights_ij of_target[i] for each source j."""
+        return _product(self._pattern(len(weights))[1], weights, of_target)
 
     def row_max(self, values: Array) -> Array:
         return np.maximum.reduceat(values, self.row_start, axis=1)
@@ -70,7 +74,7 @@ class Edges:
         if values.ndim == 2 and self.n_targets < FEW_ROWS:
             return np.add.reduceat(values, self.row_start, axis=1)
         if values.shape == (1, len(self)):
-            return (self.matrix(values) @ np.ones(self.n_sources, values.dtype))[None]
+            return self.sum_to_targets(values, np.ones((1, self.n_sources), values.dtype))
         return _sum(self._by_target, values)
 
     def column_sum(self, values: Array) -> Array:
@@ -109,19 +113,22 @@ class Edges:
             layers.insert(0, Edges(np.stack([number[source], target]), len(nodes)))
         return nodes, layers
 
-    def matrix(self, values: Array) -> sparse.csr_array:
-        """One sparse matrix with each head's targets × sources block on its diagonal."""
-        heads = len(values)
+    def _pattern(self, heads: int) -> tuple[sparse.csr_array, sparse.csc_array]:
+        """A matrix with each head's targets × sources block on its diagonal, and its transpose."""
         if heads not in self._patterns:
-            self._patterns[heads] = self._pattern(heads)
-        return with_values(self._patterns[heads], values.reshape(-1))
+            head, size = np.arange(heads)[:, None], heads * len(self)
+            columns = (self.source + head * self.n_sources).ravel().astype(np.int32)
+            starts = np.append(self.row_start + head * len(self), size).astype(np.int32)
+            shape = (heads * self.n_targets, heads * self.n_sources)
+            matrix = sparse.csr_array((np.empty(size, bool), columns, starts), shape)
+            self._patterns[heads] = matrix, matrix.T
+        return self._patterns[heads]
 
-    def _pattern(self, heads: int) -> sparse.csr_array:
-        head, size = np.arange(heads)[:, None], heads * len(self)
-        columns = (self.source + head * self.n_sources).ravel().astype(np.int32)
-        starts = np.append(self.row_start + head * len(self), size).astype(np.int32)
-        shape = (heads * self.n_targets, heads * self.n_sources)
-        return sparse.csr_array((np.empty(size, bool), columns, starts), shape)
+
+def _product(pattern: sparse.sparray, weights: Array, values: Array) -> Array:
+    rest = values.shape[2:]
+    product = with_values(pattern, weights.reshape(-1)) @ values.reshape(-1, *rest)
+    return product.reshape(len(weights), -1, *rest)
 
 
 def _incidence(ends: Array, nodes: int) -> sparse.csc_array:

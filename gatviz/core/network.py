@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gatviz.core.arrays import Array, Features
-from gatviz.core.dropout import NO_DROPOUT, Dropout
+from gatviz.core.dropout import NO_DROPOUT, Dropout, masked
 from gatviz.core.edges import Edges
+from gatviz.core.elu import elu, elu_backward
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
-from gatviz.core.layer import Layer, elu, elu_backward
+from gatviz.core.layer import Layer
 from gatviz.core.scaling import Scaling
 from gatviz.core.seen import Seen
 from gatviz.core.trace import AS_TRAINED, Conditions, LayerTrace, Model, Trace
@@ -35,11 +36,17 @@ class Network(Model):
         return len(self.layers) - self.classifier
 
     @property
+    def skip(self) -> bool:
+        """Whether each attention layer adds a linear map of the node's own input."""
+        return self.layers[0].skip is not None
+
+    @property
     def description(self) -> str:  # type: ignore[override]
         heads, hidden = self.layers[0].bias.shape
         return (
             f"{self.layers[0].scorer.title}, {self.depth} layer{'s' * (self.depth > 1)}, "
             f"{heads} head{'s' * (heads > 1)} of {hidden} features"
+            f"{', with skip' * self.skip}"
         )
 
     def __repr__(self) -> str:
@@ -70,19 +77,31 @@ class Network(Model):
         )
         return Trace(graph, layers, logits)
 
+    def head_alpha(
+        self,
+        graph: Graph,
+        layer: int,
+        head: int,
+        conditions: Conditions = AS_TRAINED,
+        x: Features | None = None,
+    ) -> Array:
+        """`run(...).layers[layer].alpha[:, head]`, without the other heads and later layers."""
+        h = self.inputs(graph) if x is None else x
+        h, _ = self.forward([graph.edges] * layer, h, conditions)
+        one_head = self.layers[layer].only(slice(head, head + 1))
+        return one_head.forward(graph.edges, h, _temperature(conditions))[1][0]
+
     def forward(
         self, edges: Sequence[Edges], h: Features, conditions: Conditions = AS_TRAINED
     ) -> tuple[Array, list[Array]]:
         """Run one layer for each item of `edges`. Returns the output and each layer's α."""
-        temperature = np.inf if conditions.uniform else conditions.temperature
         alphas = []
         for k, (layer, layer_edges) in enumerate(zip(self.layers, edges, strict=False)):
-            is_hidden = layer is not self.layers[-1]
-            h, alpha = layer.forward(layer_edges, h, temperature, elu_after=is_hidden)
-            for head in (head for at, head in conditions.muted if at == k and head < layer.heads):
-                h.reshape(len(h), layer.heads, -1)[:, head] = (
-                    elu(layer.bias) if is_hidden else layer.bias
-                )[head]
+            out, alpha = layer.forward(layer_edges, h, _temperature(conditions))[:2]
+            if muted := [head for at, head in conditions.muted if at == k and head < layer.heads]:
+                own = layer.own_term(h, len(out))
+                out.reshape(len(out), layer.heads, -1)[:, muted] = own[..., muted, :]
+            h = out if layer is self.layers[-1] else elu(out)
             alphas.append(alpha)
         return h, alphas
 
@@ -90,20 +109,24 @@ class Network(Model):
         self, edges: Sequence[Edges], h: Features, dropout: Dropout = NO_DROPOUT
     ) -> tuple[Array, Callable[[Array], list[tuple[Array, ...]]]]:
         """The logits, and a function from ∂L/∂logits to each layer's gradients."""
-        tape: list[tuple[Features, Callable]] = []
+        tape: list[tuple[Features, Array | None, Callable]] = []
         for layer, layer_edges in zip(self.layers, edges, strict=True):
-            h = elu(h) if tape else h
-            out, layer_backward = layer.differentiate(layer_edges, h, dropout)
-            tape.append((h, layer_backward))
-            h = out
+            mask = dropout.mask(h)
+            out, layer_backward = layer.forward(layer_edges, masked(h, mask), 1, dropout)[::2]
+            tape.append((h, mask, layer_backward))
+            h = out if layer is self.layers[-1] else elu(out)
 
         def backward(d_out: Array) -> list[tuple[Array, ...]]:
             gradients: list[tuple[Array, ...]] = []
-            for k, (layer_input, layer_backward) in reversed(list(enumerate(tape))):
-                d_input, d_weights = layer_backward(d_out, k > 0)
+            for k, (h, mask, layer_backward) in reversed(list(enumerate(tape))):
+                d_h, d_weights = layer_backward(d_out, needs_d_h=k > 0)
                 gradients.insert(0, d_weights)
-                if d_input is not None:
-                    d_out = elu_backward(layer_input, d_input)
+                if d_h is not None:
+                    d_out = elu_backward(masked(d_h, mask), h)
             return gradients
 
         return h, backward
+
+
+def _temperature(conditions: Conditions) -> float:
+    return np.inf if conditions.uniform else conditions.temperature

@@ -10,8 +10,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from gatviz.core.arrays import Array, slices
-from gatviz.core.edges import CACHED_VALUES, Edges
+from gatviz.core.arrays import Array
+from gatviz.core.edges import Edges
+from gatviz.core.parallel import cache_sized
 
 Backward = Callable[[Array], tuple[Array, Array]]  # ∂L/∂e → ∂L/∂z, ∂L/∂a
 
@@ -22,7 +23,10 @@ def leaky_relu(u: Array, slope: float) -> Array:
 
 
 def leaky_relu_backward(u: Array, slope: float, d_out: Array) -> Array:
-    return d_out * ((u > 0) * u.dtype.type(1 - slope) + slope)
+    d_u = (u > 0) * u.dtype.type(1 - slope)
+    d_u += slope
+    d_u *= d_out
+    return d_u
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Scorer:
     matrices: ClassVar[tuple[str, ...]] = ("W",)  # the name of each projection
     vectors: ClassVar[tuple[str, ...]] = ()  # the name of each attention vector
     uses_graph = True
+    has_edge_vectors = False  # whether training holds a vector for each edge, not just a number
 
     def score(self, edges: Edges, z: Array, a: Array) -> tuple[Array, Backward]:
         """The scores e, with shape (heads, edges), and their backward pass."""
@@ -105,6 +110,7 @@ class GATv2(Scorer):
     title = "GATv2"
     matrices = ("W", "V")
     vectors = ("a",)
+    has_edge_vectors = True
 
     def _sum(self, edges: Edges, z: Array, part: slice = slice(None)) -> Array:
         u = edges.at_target(z[1], part)
@@ -113,12 +119,12 @@ class GATv2(Scorer):
 
     def score(self, edges: Edges, z: Array, a: Array) -> tuple[Array, Backward]:
         e = np.empty((len(a), len(edges), 1), z.dtype)
-        for part in edges.parts(values_per_edge=a.size):
+        for part in cache_sized(len(edges), a.size):
             np.matmul(leaky_relu(self._sum(edges, z, part), self.slope), a.mT, out=e[:, part])
 
         def backward(d_e: Array) -> tuple[Array, Array]:
             d_z, d_a = np.zeros_like(z), np.empty_like(a)
-            for heads in slices(len(a), CACHED_VALUES // (len(edges) * a.shape[2])):
+            for heads in cache_sized(len(a), len(edges) * a.shape[2]):
                 u = self._sum(edges, z[:, heads])
                 d_u = leaky_relu_backward(u, self.slope, d_e[heads, :, None] * a[heads])
                 d_z[0, heads] = edges.column_sum(d_u)

@@ -81,7 +81,7 @@ def gat(A: Any, X: Any, W: Any, a: Any, alpha_leaky: float = 0.2) -> GATResult:
         np.zeros((1, f_out)),
     )
     with np.errstate(all="ignore"):
-        H, alpha = layer.forward(edges, X.astype(float))
+        H, alpha, _ = layer.forward(edges, X.astype(float))
     if not np.isfinite(H).all():
         raise InputError("X, W and a are so large that their product overflows: scale them down")
     matrix = sparse.coo_array((alpha[0], (edges.target, edges.source)), (n, n)).toarray()

@@ -10,8 +10,13 @@ SAFE_EXPONENT = 30.0  # exp of ±30 is far inside float32's range
 
 def edge_softmax(edges: Edges, e: Array, temperature: float = 1.0) -> Array:
     """Turns the scores (heads, edges), in place, into weights that sum to 1 in each row."""
-    if max(float(e.max()), -float(e.min())) < SAFE_EXPONENT * temperature > 1e-6:
-        e *= 1 / float(temperature)
+    largest = max(float(e.max()), -float(e.min()))
+    if largest == 0:  # a plain mean
+        e[:] = edges.at_target(1 / edges.degree[None].astype(e.dtype))
+        return e
+    if largest < SAFE_EXPONENT * temperature > 1e-6:
+        if temperature != 1:
+            e *= 1 / float(temperature)
     else:
         # Shifting a row leaves its softmax alone, and keeps exp from overflowing.
         limits = np.finfo(e.dtype)
@@ -26,4 +31,6 @@ def edge_softmax(edges: Edges, e: Array, temperature: float = 1.0) -> Array:
 
 def edge_softmax_backward(edges: Edges, alpha: Array, d_alpha: Array) -> Array:
     """∂L/∂e_ij = α_ij (∂L/∂α_ij − Σ_k α_ik ∂L/∂α_ik), at T = 1."""
-    return alpha * (d_alpha - edges.at_target(edges.row_sum(alpha * d_alpha)))
+    d_e = d_alpha - edges.at_target(edges.row_sum(alpha * d_alpha))
+    d_e *= alpha
+    return d_e

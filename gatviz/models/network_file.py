@@ -17,7 +17,7 @@ from gatviz.core.scorers import SCORERS
 from gatviz.core.seen import Seen
 
 FORMAT, VERSION = "gatviz network", 1
-WEIGHTS = ("W", "a", "bias")
+WEIGHTS = ("W", "a", "bias", "skip")
 
 
 def write(network: Network, path: str | os.PathLike[str]) -> None:
@@ -34,7 +34,7 @@ def write(network: Network, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, Any] = {
         f"layer{k}_{name}": weight
         for k, layer in enumerate(network.layers)
-        for name, weight in zip(WEIGHTS, layer.weights, strict=True)
+        for name, weight in zip(WEIGHTS, layer.weights, strict=False)
     }
     arrays |= {"scale": network.scaling.scale, "offset": network.scaling.offset}
     arrays["fingerprints"] = network.seen.fingerprints
@@ -73,7 +73,7 @@ def read(path: str | os.PathLike[str]) -> Network:
 
 def _network(header: dict[str, Any], arrays: Any) -> Network:
     layers = tuple(
-        Layer(SCORERS[kind], *(arrays[f"layer{k}_{name}"] for name in WEIGHTS))
+        Layer(SCORERS[kind], *(arrays.get(f"layer{k}_{name}") for name in WEIGHTS))
         for k, kind in enumerate(header["kinds"])
     )
     scaling = Scaling(arrays["scale"], arrays["offset"], header["scaling"])

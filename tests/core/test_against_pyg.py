@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from samples import dense_alpha, in_float64, random_graph
 
+from gatviz.core.adam import Adam
+from gatviz.core.loss import cross_entropy
 from gatviz.core.trace import LayerTrace
-from gatviz.core.training import Adam, cross_entropy
 
 torch = pytest.importorskip("torch", reason="needs torch")
 pytest.importorskip("torch_geometric", reason="needs PyTorch Geometric")
@@ -11,13 +12,14 @@ from pyg_twin import Twin, conv_of  # noqa: E402
 
 pytestmark = [
     pytest.mark.parametrize("kind", ["gat", "gatv2"]),
-    pytest.mark.parametrize("seed", range(3)),
+    pytest.mark.parametrize("seed", range(2)),
+    pytest.mark.parametrize("skip", [False, True]),
 ]
 
 
-def both(kind, seed):
+def both(kind, seed, skip):
     graph = random_graph(n=20, edges=70, seed=seed)
-    network = in_float64(graph, kind=kind, layers=3, heads=3, hidden=4, seed=seed)
+    network = in_float64(graph, kind=kind, layers=3, heads=3, hidden=4, seed=seed, skip=skip)
     return graph, network, Twin(network), (torch.tensor(graph.x), torch.tensor(graph.edge_index))
 
 
@@ -35,8 +37,8 @@ def pyg_backward(twin, inputs, graph):
                 parameter.grad = None
 
 
-def test_values(kind, seed):
-    graph, network, twin, inputs = both(kind, seed)
+def test_values(kind, seed, skip):
+    graph, network, twin, inputs = both(kind, seed, skip)
     trace, (logits, attention) = network.run(graph, x=graph.x), twin(*inputs)
     np.testing.assert_allclose(trace.logits, logits.detach(), atol=1e-10)
     for ours, (edges, alpha) in zip(trace.layers, attention, strict=True):
@@ -45,8 +47,8 @@ def test_values(kind, seed):
         np.testing.assert_allclose(dense_alpha(ours, 20), dense_alpha(theirs, 20), atol=1e-10)
 
 
-def test_gradients(kind, seed):
-    graph, network, twin, inputs = both(kind, seed)
+def test_gradients(kind, seed, skip):
+    graph, network, twin, inputs = both(kind, seed, skip)
     pyg_backward(twin, inputs, graph)
     for layer, ours, conv in zip(
         network.layers, gradients(network, graph), twin.convs, strict=True
@@ -57,8 +59,8 @@ def test_gradients(kind, seed):
                 np.testing.assert_allclose(in_pyg_s_layout[name], parameter.grad, atol=1e-10)
 
 
-def test_five_steps_of_adam(kind, seed):
-    graph, network, twin, inputs = both(kind, seed)
+def test_five_steps_of_adam(kind, seed, skip):
+    graph, network, twin, inputs = both(kind, seed, skip)
     ours, theirs = (
         Adam(network, 0.01, 5e-4),
         torch.optim.Adam(twin.parameters(), 0.01, weight_decay=5e-4),

@@ -7,12 +7,11 @@ from hypothesis import strategies as st
 from samples import block_graph, dense_alpha, graphs, in_float64, random_graph
 
 import gatviz
-from gatviz.core import layer as layer_module
 from gatviz.core.dropout import Dropout
+from gatviz.core.loss import Batch, cross_entropy
 from gatviz.core.scorers import SCORERS
 from gatviz.core.softmax import edge_softmax
 from gatviz.core.trace import Conditions
-from gatviz.core.training import Batch, cross_entropy
 
 kinds = st.sampled_from(list(SCORERS))
 
@@ -35,9 +34,9 @@ def test_renumbering_the_nodes_changes_nothing(graph, kind, layers):
     np.testing.assert_allclose(other.logits, trace.logits[order], atol=1e-9)
 
 
-@given(graphs, kinds, st.integers(1, 4))
-def test_the_receptive_field_gives_the_whole_graph_s_logits(graph, kind, layers):
-    network = in_float64(graph, kind=kind, layers=layers, heads=2, hidden=3)
+@given(graphs, kinds, st.integers(1, 4), st.booleans())
+def test_the_receptive_field_gives_the_whole_graph_s_logits(graph, kind, layers, skip):
+    network = in_float64(graph, kind=kind, layers=layers, heads=2, hidden=3, skip=skip)
     mask = np.arange(graph.n) % 3 == 0
     batch = Batch(graph, network, mask)
     logits, _ = network.forward(batch.edges, batch.x)
@@ -47,9 +46,12 @@ def test_the_receptive_field_gives_the_whole_graph_s_logits(graph, kind, layers)
 @pytest.mark.parametrize("kind", SCORERS)
 @pytest.mark.parametrize("layers", [1, 2, 3])
 @pytest.mark.parametrize("rate", [0, 0.4])
-def test_gradients_match_finite_differences(kind, layers, rate):
+@pytest.mark.parametrize("skip", [False, True])
+@pytest.mark.parametrize("cached_values", [20, 10**6])
+def test_gradients_match_finite_differences(kind, layers, rate, skip, cached_values, monkeypatch):
+    monkeypatch.setattr("gatviz.core.parallel.CACHED_VALUES", cached_values)
     graph = random_graph()
-    network = in_float64(graph, kind=kind, layers=layers, heads=2, hidden=3)
+    network = in_float64(graph, kind=kind, layers=layers, heads=2, hidden=3, skip=skip)
     batch = Batch(graph, network, np.arange(graph.n) % 2 == 1)
 
     def loss_and_gradients():
@@ -75,17 +77,16 @@ def test_gradients_match_finite_differences(kind, layers, rate):
 @pytest.mark.parametrize("kind", ["gat", "gatv2"])
 def test_threads_and_small_pieces_give_the_same_result(kind, monkeypatch):
     graph = block_graph(200)
-    network = in_float64(graph, kind=kind, heads=5)
+    network = in_float64(graph, kind=kind, heads=5, skip=True)
 
     def gradients():
         logits, backward = network.differentiate([graph.edges] * 2, network.inputs(graph))
         return np.concatenate([part.ravel() for layer in backward(logits) for part in layer])
 
     whole, whole_gradients = network.run(graph), gradients()
-    monkeypatch.setattr(layer_module, "PARALLEL_FROM", 0)
+    monkeypatch.setattr("gatviz.core.parallel.PARALLEL_FROM", 0)
     monkeypatch.setattr("gatviz.core.parallel.CORES", 3)
-    for module in ("layer", "edges", "scorers"):
-        monkeypatch.setattr(f"gatviz.core.{module}.CACHED_VALUES", 100)
+    monkeypatch.setattr("gatviz.core.parallel.CACHED_VALUES", 100)
     pieces = network.run(graph)
     np.testing.assert_allclose(gradients(), whole_gradients, atol=1e-9)
     np.testing.assert_allclose(pieces.logits, whole.logits, atol=1e-12)
@@ -117,9 +118,18 @@ def test_forcing_uniform_is_a_plain_mean():
     np.testing.assert_allclose(layer.alpha.T, [1 / graph.edges.degree[layer.edge_index[1]]] * 8)
 
 
-def test_a_muted_head_is_one_with_no_messages():
+@given(graphs, kinds, st.integers(0, 2), st.booleans())
+def test_one_head_s_alpha_is_that_of_the_whole_pass(graph, kind, layer, skip):
+    network = in_float64(graph, kind=kind, layers=4, heads=3, hidden=2, skip=skip)
+    conditions = Conditions(0.4, muted=frozenset({(0, 1)}))
+    whole = network.run(graph, conditions).layers[layer].alpha
+    np.testing.assert_allclose(network.head_alpha(graph, layer, 2, conditions), whole[:, 2])
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_a_muted_head_is_one_with_no_messages(skip):
     graph = random_graph()
-    network = in_float64(graph, heads=3)
+    network = in_float64(graph, heads=3, skip=skip)
     muted = network.run(graph, Conditions(muted=frozenset({(0, 1)})))
     before = dense_alpha(network.run(graph).layers[0], graph.n)
     network.layers[0].W[:, :, 1] = 0

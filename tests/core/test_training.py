@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import block_graph, random_graph
-from scipy import sparse
+from scipy import sparse, special
 
 import gatviz
 from gatviz.analysis.measures import accuracy
@@ -36,8 +36,51 @@ def test_early_stopping_ends_and_returns_a_network_near_the_best():
     network = gatviz.train(graph, patience=30, progress=epochs.append)
     best = max(epoch.validation.accuracy for epoch in epochs)
     assert len(epochs) < 300
-    assert epochs[-1].validation.accuracy < best - 0.02
+    last = gatviz.train(graph, epochs=epochs[-1].number)
+    assert accuracy(last.run(graph), split_of(graph).validation).value < best - 0.02
     assert accuracy(network.run(graph), split_of(graph).validation).value >= best - 0.02
+
+
+def test_on_unbalanced_classes_the_epochs_of_least_loss_are_kept():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((400, 6))
+    graph, epochs = gatviz.Graph([], x, x[:, 0] + 2 * rng.standard_normal(400) > 2.2), []
+    gatviz.train(graph, "features", patience=20, progress=epochs.append)
+    losses = [epoch.validation.loss for epoch in epochs]
+    assert losses[-1] < min(losses[:-1]) + 0.005
+    assert len(epochs) <= np.argmin(losses[:-1]) + 21
+
+
+def test_each_epoch_reports_its_own_network_s_scores_without_dropout():
+    graph, epochs = block_graph(80), []
+    gatviz.train(graph, dropout=0.7, patience=4, progress=epochs.append)
+    for epoch in epochs:
+        logits = epoch.network.run(graph).logits
+        for score, mask in zip((epoch.train, epoch.validation), split_of(graph), strict=False):
+            y, log_p = graph.y[mask], special.log_softmax(logits[mask], axis=1)
+            assert score.accuracy == (log_p.argmax(axis=1) == y).mean()
+            assert score.loss == pytest.approx(-log_p[np.arange(len(y)), y].mean(), rel=1e-4)
+
+
+def test_neither_watching_nor_the_number_of_cores_changes_the_network(monkeypatch):
+    monkeypatch.setattr("gatviz.core.parallel.PARALLEL_FROM", 0)
+    monkeypatch.setattr("gatviz.core.parallel.CACHED_VALUES", 500)
+    graph, logits = block_graph(60), []
+    for cores, progress in ((1, None), (3, lambda epoch: None)):
+        monkeypatch.setattr("gatviz.core.parallel.CORES", cores)
+        logits.append(gatviz.train(graph, epochs=3, progress=progress).run(graph).logits)
+    np.testing.assert_array_equal(*logits)
+
+
+def test_a_skip_path_keeps_a_node_s_own_features_among_unlike_neighbours():
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((300, 2))
+    graph = gatviz.Graph(rng.integers(0, 300, (2, 3000)), x, x[:, 0] > 0)
+    without, with_skip = (
+        held_out_accuracy(graph, gatviz.train(graph, "uniform", epochs=40, skip=skip))
+        for skip in (False, True)
+    )
+    assert without < 0.7 < 0.9 < with_skip
 
 
 def test_test_labels_have_no_effect_on_training():
@@ -165,6 +208,7 @@ def test_odd_graphs_train_to_finite_logits(graph):
         ({"kind": "gcn"}, "kind must be one of gat, gatv2"),
         ({"layers": 5}, "layers must be a whole number from 1 to 4"),
         ({"heads": 2.5}, "heads must be a whole number"),
+        ({"skip": "no"}, "skip must be True or False"),
         ({"dropout": 1}, "dropout must be a number"),
     ],
 )
