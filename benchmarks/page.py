@@ -28,7 +28,7 @@ def servers(folder: Path) -> dict[str, Server]:
         y=scene.y,
         test_mask=np.ones(300, bool),
     )
-    State().view().model.save(folder / "300.gat")
+    State().snapshot().model.save(folder / "300.gat")
     large = large_graph(100_000)
     node = np.arange(large.n)  # few labels, so that the page's training ends soon
     split = {"train_mask": node < 160, "val_mask": node // 160 == 1, "test_mask": node >= 320}

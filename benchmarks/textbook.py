@@ -22,7 +22,7 @@ def prepare(n):
     adjacency = np.eye(n, dtype=bool)
     adjacency[*scene.graph.edge_index] = True
     layout = nx.spring_layout(nx.from_numpy_array(adjacency), seed=0)
-    return scene, adjacency, np.array(list(layout.values())), State().view().model
+    return scene, adjacency, np.array(list(layout.values())), State().snapshot().model
 
 
 n = int(pn.state.session_args.get("nodes", [48])[0])

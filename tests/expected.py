@@ -10,8 +10,8 @@ from gatviz.figures.colours import class_colours
 
 def assert_shows(app, state):
     """The page's cells, discs, readouts and focused node are the core's, for this state."""
-    view = state.view()
-    trace, graph, order = view.trace, view.graph, view.subject.arranged.order
+    view = state.snapshot()
+    trace, graph, order = view.trace, view.graph, view.arrangement.order
     heads = dense_alpha(trace.layers[state.layer], graph.n)
     alpha = heads.mean(axis=0) if state.head == -1 else heads[state.head]
 

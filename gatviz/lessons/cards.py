@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gatviz.core.errors import InputError
-from gatviz.lessons.facts import fact_named, measure
+from gatviz.lessons.claims import as_shown, measured
 from gatviz.lessons.lesson import PLACEHOLDER, Lesson, Moment
-from gatviz.state.fields import apply_text
+from gatviz.state.experiment import Experiment
+from gatviz.state.fields import apply_text, missing
+from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import OWN, State
-from gatviz.state.subject import Subject
-from gatviz.state.view import View
 
 
 class Place(NamedTuple):
@@ -33,7 +33,9 @@ class Place(NamedTuple):
 
     def set_up(self, state: State) -> None:
         """Put every control where this step wants it, whatever the student did before."""
-        settings = {"graph": OWN if OWN in state.subjects else State.graph} | self.moment.settings
+        settings = {
+            "graph": OWN if OWN in state.experiments else State.graph
+        } | self.moment.settings
         apply_text(state, {"graph": settings["graph"]})
         state.apply(state.defaults())
         state.live = None
@@ -41,34 +43,35 @@ class Place(NamedTuple):
             raise InputError(f"{self}: {settings[refused[0]]!r} is not a valid {refused[0]}")
 
     def __str__(self) -> str:
-        return f"{self.lesson.title}, step {self.step + 1}"
+        half = "" if self.answer is None else " after the answer ([step.then])"
+        if self.answer is None and self.lesson.steps[self.step].outcome:
+            half = " before the answer"
+        return f"{self.lesson.title}, step {self.step + 1}{half}"
 
 
 @dataclass(frozen=True, eq=False)
 class Card:
     place: Place
-    view: View
+    snapshot: Snapshot
     say: list[str]  # prose and quoted numbers, alternately
     question: list[str]
     right: list[bool]  # for each choice, once the student has answered
 
 
-def card_at(place: Place, own: Subject | None = None) -> Card:
+def card_at(place: Place, own: Experiment | None = None) -> Card:
     state = State(own)
     place.set_up(state)
-    view, step = state.view(), place.lesson.steps[place.step]
-    if view.focus is not None and view.node is None:
-        raise InputError(f"{place}: the graph has no node {view.focus!r}")
+    snapshot, step = state.snapshot(), place.lesson.steps[place.step]
     answered = place.answer is not None
-    return Card(
-        place,
-        view,
-        _quoted(place.moment.say, view),
-        card_at(place._replace(answer=None), own).question
-        if answered
-        else _quoted(step.question, view),
-        [when.holds(view) for _, when in step.choices if answered],
-    )
+    question = card_at(place._replace(answer=None), own).question if answered else None
+    try:
+        for sentence in missing(snapshot).values():
+            raise InputError(sentence)
+        right = [when.holds(snapshot) for _, when in step.choices if answered]
+        say = _quoted(place.moment.say, snapshot)
+        return Card(place, snapshot, say, question or _quoted(step.question, snapshot), right)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
 def places(lesson: Lesson) -> Iterator[Place]:
@@ -76,19 +79,29 @@ def places(lesson: Lesson) -> Iterator[Place]:
         yield from (Place(lesson, k, answer) for answer in (None, *range(len(step.choices))))
 
 
-def checked_cards(lesson: Lesson, own: Subject | None = None) -> list[Card]:
+def checked_cards(lesson: Lesson, own: Experiment | None = None) -> list[Card]:
     """Every card. A claim that is false, or a question with no right answer, is an error."""
     cards = [card_at(place, own) for place in places(lesson)]
     for card in cards:
-        for claim in card.place.moment.claims:
-            if not claim.holds(card.view):
-                raise InputError(f"{card.place}: the claim {claim.text!r} is false")
-        if card.right and not any(card.right):
-            raise InputError(f"{card.place}: none of the choices is right")
+        if fault := _fault(card):
+            raise InputError(f"{card.place}: {fault}")
     return cards
 
 
-def _quoted(text: str, view: View) -> list[str]:
+def _fault(card: Card) -> str | None:
+    try:
+        for claim in card.place.moment.claims:
+            if not claim.holds(card.snapshot):
+                return f"the claim {claim.text!r} is false: {measured([claim], card.snapshot)}"
+    except InputError as error:
+        return str(error)
+    if card.right and not any(card.right):
+        choices = [when for _, when in card.place.lesson.steps[card.place.step].choices]
+        return f"none of the choices is right: {measured(choices, card.snapshot)}"
+    return None
+
+
+def _quoted(text: str, snapshot: Snapshot) -> list[str]:
     parts = PLACEHOLDER.split(text)
-    parts[1::2] = [fact_named(name).format.format(measure(name, view)) for name in parts[1::2]]
+    parts[1::2] = [as_shown(name, snapshot) for name in parts[1::2]]
     return parts

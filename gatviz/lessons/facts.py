@@ -1,4 +1,4 @@
-"""The numbers that a lesson may quote or make claims about. All come from the view."""
+"""The numbers that a lesson may quote or make claims about. All come from a snapshot."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -8,14 +8,14 @@ import numpy as np
 from gatviz.analysis import measures
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
-from gatviz.state.view import View
+from gatviz.state.snapshot import Snapshot
 
 PERCENT, WEIGHT, TWO_PLACES, PLAIN = "{:.1%}", "{:.3f}", "{:.2f}", "{}"
 MOST_NODES_TO_RANK = 500
 
 
 class Fact(NamedTuple):
-    measure: Callable[[View], Any]
+    measure: Callable[[Snapshot], Any]
     format: str
 
 
@@ -29,41 +29,39 @@ def _accuracy(score: measures.Accuracy | None) -> float:
     return _needed(score, "a trained network and held-out labels").value
 
 
-def _row(view: View) -> Array:
-    cells = view.shown_cells.row(_needed(view.node, "a focused node"))
+def _row(snapshot: Snapshot) -> Array:
+    cells = snapshot.shown_cells.row(_needed(snapshot.node, "a focused node"))
     return _needed(cells if len(cells) else None, "a focused node with an incoming edge")
 
 
-def _strongest(view: View) -> int:
-    return _row(view)[view.shown_alpha[_row(view)].argmax()]
+def _strongest(snapshot: Snapshot) -> int:
+    return _row(snapshot)[snapshot.shown_alpha[_row(snapshot)].argmax()]
 
 
-def _weight_of(view: View, source: int | None) -> float:
-    row = _row(view)
-    return view.shown_alpha[row][view.shown_cells.source[row] == source].sum()
+def _weight_of(snapshot: Snapshot, source: int | None) -> float:
+    row = _row(snapshot)
+    return snapshot.shown_alpha[row][snapshot.shown_cells.source[row] == source].sum()
 
 
-def _sharp_rows(view: View) -> float:
-    cells = view.shown_cells
-    return float(np.isin(cells.choosing, cells.target[view.shown_alpha > 0.9]).mean())
+def _sharp_rows(snapshot: Snapshot) -> float:
+    cells = snapshot.shown_cells
+    return float(np.isin(cells.choosing, cells.target[snapshot.shown_alpha > 0.9]).mean())
 
 
-def _to_unreliable(view: View, alpha: Array) -> float:
-    unreliable = _needed(
-        getattr(view.subject.graph, "unreliable", None), "the graph with unreliable nodes"
-    )
-    return alpha[unreliable[view.shown_cells.source]].sum() / alpha.sum()
+def _to_unreliable(snapshot: Snapshot, alpha: Array) -> float:
+    unreliable = _needed(snapshot.experiment.unreliable, "the graph with unreliable nodes")
+    return alpha[unreliable[snapshot.shown_cells.source]].sum() / alpha.sum()
 
 
-def _rank_agreement(view: View) -> float:
-    small = view.graph.n <= MOST_NODES_TO_RANK or None
+def _rank_agreement(snapshot: Snapshot) -> float:
+    small = snapshot.graph.n <= MOST_NODES_TO_RANK or None
     _needed(small, f"a graph of at most {MOST_NODES_TO_RANK} nodes")
-    return measures.rank_agreement(view.shown_cells, view.shown_alpha)
+    return measures.rank_agreement(snapshot.shown_cells, snapshot.shown_alpha)
 
 
-def _head_difference(view: View) -> float:
+def _head_difference(snapshot: Snapshot) -> float:
     """The share of attention that moves between the two least alike heads."""
-    heads = view.alphas[view.shown_layer]
+    heads = snapshot.alphas[snapshot.shown_layer]
     return max(np.abs(heads - head).sum(axis=1).max() / 2 / head.sum() for head in heads)
 
 
@@ -113,8 +111,8 @@ def fact_named(name: str) -> Fact:
     return FACTS[name]
 
 
-def measure(name: str, view: View) -> Any:
+def measure(name: str, snapshot: Snapshot) -> Any:
     try:
-        return fact_named(name).measure(view)
+        return fact_named(name).measure(snapshot)
     except InputError as error:
         raise InputError(f"The lesson cites {name}, but {error}") from error

@@ -10,10 +10,11 @@ from typing import Any
 
 from gatviz.core.errors import InputError
 from gatviz.lessons.claims import Claim
-from gatviz.lessons.facts import NAME, fact_named
+from gatviz.lessons.facts import fact_named
 from gatviz.state.fields import AS_TEXT
 
-PLACEHOLDER = re.compile(rf"\{{({NAME})\}}")
+# Anything in braces that could be meant as a fact. A set, such as {1, 2} or {i, j}, is left alone.
+PLACEHOLDER = re.compile(r"\{\s*([^\W\d][^{},]*?)\s*\}")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Moment:
     settings: dict[str, str]
     say: str
     claims: tuple[Claim, ...]
+    invites: tuple[str, ...] = ()  # the settings that the text asks the student to change
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def _read(path: Path) -> Lesson:
 
 
 _NOUNS: dict[type, str] = {str: "text in quotes", list: "a list", dict: "a table"}
-_MOMENT: dict[str, type] = {"set": dict, "say": str, "claims": list}
+_MOMENT: dict[str, type] = {"set": dict, "say": str, "claims": list, "invites": list}
 
 
 def _step(table: Any, inherited: dict[str, str]) -> Step:
@@ -91,12 +93,12 @@ def _step(table: Any, inherited: dict[str, str]) -> Step:
 
 def _moment(table: dict[str, Any], inherited: dict[str, str]) -> Moment:
     changes = {name.lower(): str(value) for name, value in table.get("set", {}).items()}
-    if unknown := changes.keys() - AS_TEXT.keys():
+    invites = tuple(str(name).lower() for name in table.get("invites", ()))
+    if unknown := {*changes, *invites} - AS_TEXT.keys():
         raise InputError(f"there is no setting {min(unknown)!r}; choose from {', '.join(AS_TEXT)}")
     settings = changes if "graph" in changes else inherited | changes  # a new graph starts afresh
-    return Moment(
-        settings, _prose(table["say"]), tuple(Claim(str(c)) for c in table.get("claims", ()))
-    )
+    claims = tuple(Claim(str(claim)) for claim in table.get("claims", ()))
+    return Moment(settings, _prose(table["say"]), claims, invites)
 
 
 def _prose(text: str) -> str:

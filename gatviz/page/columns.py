@@ -10,8 +10,11 @@ from gatviz.core.arrays import Array, ranges
 from gatviz.core.cells import Cells
 from gatviz.core.parallel import across_cores
 from gatviz.figures.colours import UNKNOWN, class_colours
+from gatviz.layout.arrangement import Arrangement
 from gatviz.layout.spring_layout import node_radius
-from gatviz.page.window import Pooling
+from gatviz.page.window import Pooling, Window
+from gatviz.state.experiment import Experiment, Roles
+from gatviz.state.snapshot import Pairs
 
 Columns = dict[str, Any]
 BITS_DECIMALS = 2
@@ -33,14 +36,24 @@ def with_mean(alpha: Array) -> Array:
     return alpha if len(alpha) == 1 else np.vstack([alpha, alpha.mean(axis=0)])
 
 
-def node_columns(graph: Any, scene: Any, rank: Array, trained_on: Array, nodes: Array) -> Columns:
-    """What no slider changes about `nodes`, and about the graph as a whole."""
-    assert scene.positions is not None and scene.order is not None
-    labels = graph.labels[scene.order]
+def scene(
+    experiment: Experiment,
+    arrangement: Arrangement,
+    roles: Roles,
+    cells: tuple[Cells, ...],
+    sent: Window,
+    decimals: int,
+) -> Columns:
+    """What no slider changes about the nodes and cells that are sent."""
+    graph = experiment.graph
+    nodes = np.arange(graph.n) if sent.nodes is None else sent.nodes
+    labels = graph.labels[arrangement.order]
     starts = np.flatnonzero(np.diff(labels, prepend=-2))
-    unreliable = getattr(graph, "unreliable", None)
-    unreliable = np.zeros(graph.n, bool) if unreliable is None else unreliable
-    return {
+    unreliable = np.zeros(graph.n, bool) if experiment.unreliable is None else experiment.unreliable
+    return sent.about | {
+        "subject": experiment.token,
+        "whole": sent.nodes is None,
+        "decimals": decimals,
         "n": graph.n,
         "directed": graph.directed,
         "radius": node_radius(graph.n),
@@ -50,16 +63,17 @@ def node_columns(graph: Any, scene: Any, rank: Array, trained_on: Array, nodes: 
         "blocks": {"start": starts.astype(np.int32), "label": labels[starts].astype(np.int16)},
         "node": nodes.astype(np.int32),
         "name": [graph.node_ids[node] for node in nodes.tolist()],
-        "x": scene.positions[nodes, 0].astype(np.float32),
-        "y": scene.positions[nodes, 1].astype(np.float32),
-        "rank": rank[nodes].astype(np.int32),
+        "x": arrangement.positions[nodes, 0].astype(np.float32),
+        "y": arrangement.positions[nodes, 1].astype(np.float32),
+        "rank": arrangement.rank[nodes].astype(np.int32),
         "label": graph.labels[nodes].astype(np.int16),
-        "trainedOn": trained_on[nodes].astype(np.uint8),
+        "trainedOn": (roles.training[nodes] + 2 * roles.validation[nodes]).astype(np.uint8),
         "unreliable": unreliable[nodes].astype(np.uint8),
+        "layers": [_edges(layer, sent.of_layer(k), nodes) for k, layer in enumerate(cells)],
     }
 
 
-def edge_columns(cells: Cells, chosen: Array | slice, nodes: Array) -> Columns:
+def _edges(cells: Cells, chosen: Array | slice, nodes: Array) -> Columns:
     """The chosen cells, with their ends numbered by place in the sorted `nodes`."""
     return {
         "source": np.searchsorted(nodes, cells.source[chosen]).astype(np.int32),
@@ -69,14 +83,45 @@ def edge_columns(cells: Cells, chosen: Array | slice, nodes: Array) -> Columns:
     }
 
 
-def entropy_column(cells: Cells, alpha: Array, rows: Array) -> Array:
-    """(heads and their mean, rows)."""
+def frame(
+    alphas: tuple[Array, ...],
+    predicted: Array | None,
+    flipped: Array,
+    mutes: Pairs,
+    cells: tuple[Cells, ...],
+    sent: Window,
+    decimals: int,
+) -> Columns:
+    """What the sliders change. Each layer's columns hold every head, and then their mean."""
+    nodes = np.arange(len(flipped)) if sent.nodes is None else sent.nodes
+    rows = nodes if sent.nodes is None else nodes[nodes == sent.about["detail"]]
+    classes = np.full(len(nodes), -1) if predicted is None else predicted[nodes]
+    return {
+        "heads": [len(alpha) for alpha in alphas],
+        "muted": mutes,
+        "alpha": [
+            rounded(with_mean(alpha[:, sent.of_layer(k)]), decimals)
+            for k, alpha in enumerate(alphas)
+        ],
+        "entropy": [_entropy(*layer, rows) for layer in zip(cells, alphas, strict=True)],
+        "predicted": classes.astype(np.int16),
+        "flipped": flipped[nodes].astype(np.uint8),
+    }
+
+
+def _entropy(cells: Cells, alpha: Array, rows: Array) -> Array:
     if len(rows) < cells.n:
         alpha = alpha[:, ranges(cells.row_start[rows], cells.degree[rows])]
     return rounded(entropy(with_mean(alpha), cells.degree[rows]), BITS_DECIMALS)
 
 
-def pooled_columns(pooling: Pooling, alpha: Array, decimals: int) -> Columns:
+def pooled(
+    poolings: tuple[Pooling, ...], alphas: tuple[Array, ...], decimals: int
+) -> list[Columns]:
+    return [_pooled(*pair, decimals) for pair in zip(poolings, alphas, strict=True)]
+
+
+def _pooled(pooling: Pooling, alpha: Array, decimals: int) -> Columns:
     heads = [*alpha, alpha.mean(axis=0)] if len(alpha) > 1 else alpha
     largest = np.empty((len(heads), len(pooling.row)), alpha.dtype)
 

@@ -15,7 +15,7 @@ from gatviz.page.plots import figure_specs
 from gatviz.state.state import KINDS, State
 
 WEB = Path(__file__).with_name("web")
-TITLE = "Graph Attention Network: Attention Matrix View"
+TITLE = "Graph Attention Network: Attention Matrix Snapshot"
 # What an author may show or leave out.
 PARTS = {
     "graph": "Graph",
@@ -47,6 +47,9 @@ class Appearance:
     @property
     def parts(self) -> frozenset[str]:
         return self.show or (EMBEDDED_PARTS if self.embed else frozenset(PARTS))
+
+
+USUAL = Appearance()
 
 
 def part_names(show: str | Iterable[str] | None) -> frozenset[str] | None:

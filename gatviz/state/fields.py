@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from gatviz.state.snapshot import MEAN, Edit, Snapshot
 from gatviz.state.state import State
-from gatviz.state.view import MEAN, Edit
 
 MAX_EDITS = 100
 
@@ -21,6 +21,12 @@ def _number(text: str) -> float:
     if not math.isfinite(value):
         raise ValueError(text)
     return value
+
+
+def flag(text: str) -> bool:
+    if text.lower() not in ("", "1", "true", "yes", "0", "false", "no"):
+        raise ValueError(text)
+    return text.lower() not in ("0", "false", "no")
 
 
 def _position(text: str) -> int:
@@ -41,6 +47,7 @@ def _edits(text: str) -> tuple[Edit, ...]:
 
 WORD, WHOLE = Text(lambda text: text.strip().lower()), Text(int)
 NUMBER = Text(_number, lambda value: repr(float(value)).removesuffix(".0"))
+FLAG = Text(flag, lambda value: str(int(value)))
 POSITION = Text(_position, lambda value: str(value + 1))
 
 AS_TEXT = {
@@ -59,6 +66,8 @@ AS_TEXT = {
     ),
     "focus": Text(lambda text: text or None, lambda node: node or ""),
     "edits": Text(_edits, lambda edits: "_".join("-".join(map(str, edit)) for edit in edits)),
+    "heard": FLAG,
+    "near": FLAG,
     "panel": WORD,
 }
 
@@ -72,3 +81,28 @@ def apply_text(state: State, texts: Mapping[str, str]) -> list[str]:
         except ValueError:
             refused.append(name)
     return refused + state.apply(values)
+
+
+def missing(snapshot: Snapshot) -> dict[str, str]:
+    """The fields that name something which is not there, each with a sentence that says so."""
+    asked, found = snapshot.settings, {}
+    if asked.focus is not None and snapshot.node is None:
+        found["focus"] = f"This graph has no node “{str(asked.focus)[:80]}”."
+    if asked.member >= snapshot.source.members:
+        found["member"] = f"There is no graph {asked.member + 1}."
+    if asked.layer > snapshot.shown_layer:
+        found["layer"] = f"This network has no layer {asked.layer + 1}."
+    if asked.head > snapshot.shown_head:
+        found["head"] = f"This layer has no head {asked.head + 1}."
+    if idle := [edit for edit in asked.edits if edit not in snapshot.active]:
+        found["edits"] = " ".join(dict.fromkeys(_why_idle(edit, snapshot) for edit in idle[:3]))
+    return found
+
+
+def _why_idle(edit: Edit, snapshot: Snapshot) -> str:
+    if edit.action in snapshot.cannot:
+        return snapshot.cannot[edit.action]
+    if edit.action == "mute":
+        return f"There is no head {edit.b + 1} in layer {edit.a + 1} to mute."
+    a, b = (snapshot.graph.node_ids[k] if k < snapshot.graph.n else k for k in (edit.a, edit.b))
+    return f"There is no edge between {a} and {b} to cut."

@@ -1,4 +1,4 @@
-"""The built-in subjects. All visitors share them, so each is loaded and trained once."""
+"""The built-in experiments. All visitors share them, so each is loaded and trained once."""
 
 import threading
 from collections.abc import Callable
@@ -6,36 +6,45 @@ from functools import lru_cache, partial
 
 from gatviz.data.built_in import TITLES, built_in
 from gatviz.data.scenes import DEFAULT_MIXING, FAMILIES
-from gatviz.state.runs import Trainer
-from gatviz.state.subject import Subject
+from gatviz.state.experiment import Experiment
+from gatviz.state.runs import Runs
 
-_TRAINERS = {name: Trainer(family.training_set, family.recipe) for name, family in FAMILIES.items()}
+_RUNS = {name: Runs(family.training_set, family.recipe) for name, family in FAMILIES.items()}
 _loading = {name: threading.Lock() for name in TITLES}
-_real: dict[str, Subject] = {}
+_real: dict[str, Experiment] = {}
 
 
 @lru_cache(maxsize=256)
-def synthetic(name: str, seed: int, mixing: float) -> Subject:
+def synthetic(name: str, seed: int, mixing: float) -> Experiment:
     scene = FAMILIES[name].scene(seed, mixing)
-    usual = None if mixing == DEFAULT_MIXING else synthetic(name, seed, DEFAULT_MIXING).arranged
-    return Subject(scene, _TRAINERS[name], _arranged=usual)
+    # Nodes stay in place while the edges are rewired.
+    usual = (
+        synthetic(name, seed, DEFAULT_MIXING).arrangement() if is_rewired(name, mixing) else None
+    )
+    return Experiment(scene, _RUNS[name], arranged=usual)
 
 
 @lru_cache(maxsize=16)
-def sample(name: str, seed: int) -> Subject:
-    """For a scene that has too few nodes to judge a network on."""
-    return Subject(FAMILIES[name].sample(seed), _TRAINERS[name])
+def sample(name: str, seed: int) -> Experiment | None:
+    """Several graphs as one, for a scene that has too few nodes to judge a network on."""
+    if name not in FAMILIES or FAMILIES[name].judged_on == 1:
+        return None
+    return Experiment(FAMILIES[name].sample(seed), _RUNS[name])
 
 
-def trainer_at(name: str, mixing: float) -> Trainer:
-    """A private trainer whose graphs have this share of edges between classes."""
-    return Trainer(partial(FAMILIES[name].training_set, mixing), FAMILIES[name].recipe)
+def is_rewired(name: str, mixing: float) -> bool:
+    return name in FAMILIES and FAMILIES[name].has_mixing and mixing != DEFAULT_MIXING
 
 
-def real(name: str, progress: Callable[[str], None] | None = None) -> Subject:
+def runs_at(name: str, mixing: float) -> Runs:
+    """One visitor's own runs, on graphs that have this share of edges between classes."""
+    return Runs(partial(FAMILIES[name].training_set, mixing), FAMILIES[name].recipe)
+
+
+def real(name: str, progress: Callable[[str], None] | None = None) -> Experiment:
     with _loading[name]:
         if name not in _real:
-            _real[name] = Subject.of(built_in(name, progress))
+            _real[name] = Experiment.of(built_in(name, progress))
     return _real[name]
 
 

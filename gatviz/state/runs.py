@@ -48,8 +48,8 @@ class Run:
             self.history.append((epoch.train, epoch.validation))
 
 
-class Trainer:
-    """The networks of one training set, each trained at most once."""
+class Runs:
+    """The runs on one training set: one for each kind and number of heads."""
 
     def __init__(self, training_set: Callable[[], tuple[Graph, Split]], recipe: Recipe) -> None:
         self.training_set, self.recipe = lru_cache(maxsize=1)(training_set), recipe
@@ -57,10 +57,10 @@ class Trainer:
 
     def run(self, kind: str, heads: int) -> Run:
         return self._runs.get((kind, heads)) or self._runs.setdefault(
-            (kind, heads), self.fresh_run(kind, heads)
+            (kind, heads), self.fresh(kind, heads)
         )
 
-    def fresh_run(self, kind: str, heads: int) -> Run:
+    def fresh(self, kind: str, heads: int) -> Run:
         def epochs() -> Iterator[Epoch]:
             graph, split = self.training_set()
             yield from training(graph, replace(self.recipe, kind=kind, heads=heads), split)

@@ -14,10 +14,10 @@ from gatviz.data.built_in import TITLES
 from gatviz.data.load import built_in_name
 from gatviz.data.scenes import DEFAULT_MIXING, DEFAULT_NOISE, FAMILIES, MAX_NOISE
 from gatviz.state import library
+from gatviz.state.experiment import Experiment
+from gatviz.state.memo import Memo
 from gatviz.state.runs import Run
-from gatviz.state.stage import Memo
-from gatviz.state.subject import Subject
-from gatviz.state.view import MEAN, View
+from gatviz.state.snapshot import MEAN, Edit, Settings, Snapshot
 
 OWN, UPLOAD = "own", "upload"  # the graph given to explore(), and one dropped on the page
 KINDS = [kind for kind, scorer in SCORERS.items() if scorer.vectors]
@@ -27,23 +27,33 @@ DEFAULT_HEADS, MAX_HEADS = 4, 8
 OPENING_HEADS = dict.fromkeys(("communities", "plain", "karate"), DEFAULT_HEADS) | {"lookup": 1}
 
 
-class Node(param.Parameter):
-    """A node's position, its id, or None."""
+class Checked(param.Parameter):
+    """A field whose values pass through a function, which tidies them or raises ValueError."""
 
-    def _validate_value(self, value: Any, allow_None: bool) -> None:
-        if not (
-            value is None or isinstance(value, str) or (hasattr(value, "__index__") and value >= 0)
-        ):
-            raise ValueError(f"focus must be a node's position or id, or None, not {value!r}")
+    __slots__ = ("check",)
+
+    def __init__(self, default: Any, check: Callable[[Any], Any], doc: str) -> None:
+        self.check = check
+        super().__init__(default, doc=doc)
+
+    def __set__(self, owner: Any, value: Any) -> None:
+        super().__set__(owner, self.check(value))
 
 
-class Edits(param.Parameter):
-    """A tuple of ("mute", layer, head) and ("cut", node, node)."""
+def _node(value: Any) -> int | str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if not (hasattr(value, "__index__") and value >= 0):
+        raise ValueError(f"focus must be a node's position or id, or None, not {value!r}")
+    return int(value)
 
-    def _validate_value(self, value: Any, allow_None: bool) -> None:
-        for action, a, b in value:
-            if action not in ("mute", "cut") or min(operator.index(a), operator.index(b)) < 0:
-                raise ValueError(f"An edit is mute or cut with two positions, not {(action, a, b)}")
+
+def _edits(value: Any) -> tuple[Edit, ...]:
+    edits = tuple(Edit(action, operator.index(a), operator.index(b)) for action, a, b in value)
+    for edit in edits:
+        if edit.action not in ("mute", "cut") or min(edit.a, edit.b) < 0:
+            raise ValueError(f"An edit is mute or cut with two positions, not {tuple(edit)}")
+    return edits
 
 
 class State(param.Parameterized):
@@ -59,35 +69,35 @@ class State(param.Parameterized):
     noise = param.Number(DEFAULT_NOISE, bounds=(0, MAX_NOISE))
     layer = param.Integer(0, bounds=(0, None))
     head = param.Integer(0, bounds=(MEAN, None), doc="-1 shows the mean of the heads")
-    focus = Node(None)
-    edits = Edits((), doc="Muted heads and cut edges, oldest first")
+    focus: Any = Checked(None, _node, "A node's position, its id, or None")
+    edits: Any = Checked((), _edits, "Muted heads and cut edges, oldest first")
+    heard = param.Boolean(False, doc="Show the focused node's column instead of its row")
+    near = param.Boolean(None, allow_None=True, doc="Show only its neighbourhood; None: if crowded")
     panel: Any = param.Selector(default="", objects=PANELS, doc="What is open beside the plots")
 
-    def __init__(self, own: Subject | None = None) -> None:
+    def __init__(self, own: Experiment | None = None) -> None:
         super().__init__()
-        self.subjects: dict[str, Subject] = {}
+        self.experiments: dict[str, Experiment] = {}
         self.live: Run | None = None  # training that the visitor is stepping through
         self._live_baselines: dict[str, Run] = {}
-        self._memo: Memo = {}
-        self.param.watch(
-            self._reset_outdated, ["graph", "seed", "mixing", "member", "kind", "heads"]
-        )
+        self._memo = Memo()
+        self.param.watch(self._reset_outdated, ["graph", "seed", "member", "kind", "heads"])
         if own is not None:
             self.add(OWN, own)
 
     @classmethod
     def showing(cls, graph: Any = None, network: Any = None, call: Any = None) -> "State":
-        state = cls(Subject.given(graph, network, call))
-        if not state.subjects and graph is not None:
+        state = cls(Experiment.given(graph, network, call))
+        if not state.experiments and graph is not None:
             state.graph = built_in_name(graph)
         if network is not None:
-            state.view(wait=False).trace  # noqa: B018 - a model that cannot run should fail now
+            state.snapshot(wait=False).trace  # noqa: B018 - a model that cannot run should fail now
         return state
 
-    def add(self, name: str, subject: Subject, switch: bool = True) -> None:
+    def add(self, name: str, experiment: Experiment, switch: bool = True) -> None:
         """Offer a graph to this visitor alone."""
-        self.subjects[name] = subject
-        self.param.graph.objects = [*self.subjects, *TITLES]
+        self.experiments[name] = experiment
+        self.param.graph.objects = [*self.experiments, *TITLES]
         if self.graph == name:
             self.param.trigger("graph")
         if switch:
@@ -96,17 +106,17 @@ class State(param.Parameterized):
     def copy(self) -> "State":
         """The same settings and graphs, from here on independent."""
         twin = State()
-        for name, subject in self.subjects.items():
-            twin.add(name, subject)
+        for name, experiment in self.experiments.items():
+            twin.add(name, experiment)
         twin.apply(self.settings())
         return twin
 
     def remove(self, name: str) -> None:
-        if self.subjects.pop(name, None) is not None:
+        if self.experiments.pop(name, None) is not None:
             if self.graph == name:
-                self.graph = next(iter(self.subjects), State.graph)
-            self.param.graph.objects = [*self.subjects, *TITLES]
-            self._memo = {}
+                self.graph = next(iter(self.experiments), State.graph)
+            self.param.graph.objects = [*self.experiments, *TITLES]
+            self._memo = Memo()
 
     def apply(self, changes: Mapping[str, Any]) -> list[str]:
         """Set several fields. Each bad value is skipped; the names of those are returned."""
@@ -129,11 +139,9 @@ class State(param.Parameterized):
 
     def _reset_outdated(self, *events: Any) -> None:
         changed = {event.name for event in events}
-        outdated = {"edits"}
-        if changed & {"graph", "seed", "member"}:
-            outdated |= {"focus"}
+        outdated = {"edits", "focus"} if changed & {"graph", "seed", "member"} else set()
         if "graph" in changed:
-            outdated |= {"member", "mixing", "heads", "noise", "layer", "head"}
+            outdated |= {"member", "mixing", "heads", "noise", "layer", "head", "near"}
         if changed - {"seed", "member"}:
             self.live = None
         self.param.update({name: self.defaults()[name] for name in outdated - changed})
@@ -143,39 +151,39 @@ class State(param.Parameterized):
 
     @property
     def is_loaded(self) -> bool:
-        return self.graph in self.subjects or library.is_loaded(self.graph)
+        return self.graph in self.experiments or library.is_loaded(self.graph)
 
-    def source(self, progress: Callable[[str], None] | None = None) -> Subject:
+    def source(self, progress: Callable[[str], None] | None = None) -> Experiment:
         """The present graph. A dataset's first use downloads it."""
         name = self.graph
         if name in FAMILIES:
             mixing = self.mixing if FAMILIES[name].has_mixing else DEFAULT_MIXING
             return library.synthetic(name, self.seed, mixing)
-        return self.subjects.get(name) or library.real(name, progress)
+        return self.experiments.get(name) or library.real(name, progress)
 
     def runs(self) -> dict[str, Run]:
         """The training that this state depends on: "shown", then each baseline."""
         source = self.source()
-        if source.trainer is None:
+        if source.runs is None:
             return {}
         if source.model is not None:
-            return source.trainer.baselines()
+            return source.runs.baselines()
         if self.live:
             return {"shown": self.live, **self._live_baselines}
-        return {"shown": source.trainer.run(self.kind, self.heads), **source.trainer.baselines()}
+        return {"shown": source.runs.run(self.kind, self.heads), **source.runs.baselines()}
 
     def start_live(self) -> Run:
         """Replace the shown network by an untrained one of this visitor's own."""
         source = self.source()
-        if source.trainer is None or source.model is not None:
+        if source.runs is None or source.model is not None:
             raise InputError("This graph has no network to train")
-        rewired = self.graph in FAMILIES and self.mixing != DEFAULT_MIXING
-        trainer = library.trainer_at(self.graph, self.mixing) if rewired else source.trainer
-        self._live_baselines = trainer.baselines()  # on a rewired graph, they retrain too
-        self.live = trainer.fresh_run(self.kind, self.heads)
+        rewired = library.is_rewired(self.graph, self.mixing)
+        runs = library.runs_at(self.graph, self.mixing) if rewired else source.runs
+        self._live_baselines = runs.baselines()  # on a rewired graph, they retrain too
+        self.live = runs.fresh(self.kind, self.heads)
         return self.live
 
-    def view(self, wait: bool = True) -> View:
+    def snapshot(self, wait: bool = True) -> Snapshot:
         """The state as it stands. Without `wait`, networks are taken as far as they have got."""
         runs = self.runs()
         for run in runs.values():
@@ -183,18 +191,20 @@ class State(param.Parameterized):
                 run.advance(0 if run is self.live else float("inf"))
         shown = runs.pop("shown", None)
         baselines = tuple(run.network for run in runs.values() if run.done and run.network)
+        is_final = shown is None or shown.done  # read first: another thread may be training it
         network = shown.network if shown else None
         epoch = max(len(self.live.history) - 1, 0) if self.live else None
-        return View(self.settings(), self.source(), network, baselines, self._memo, epoch)
+        settings = Settings(**self.settings())
+        return Snapshot(settings, self.source(), network, baselines, is_final, epoch, self._memo)
 
     @property
     def trace(self) -> Trace:
-        return self.view().trace
+        return self.snapshot().trace
 
     @property
     def accuracy(self) -> float | None:
         """The share of held-out nodes that are classified correctly."""
-        score: Accuracy | None = self.view().accuracy
+        score: Accuracy | None = self.snapshot().accuracy
         return score.value if score else None
 
 

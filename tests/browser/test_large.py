@@ -19,7 +19,7 @@ def large(browser, tmp_path_factory):
     graph = gatviz.load(folder / "large.npz")
     gatviz.train(block_graph(200), epochs=20).save(folder / "network")
     with Server.gatviz(folder, "large.npz", "--network", "network") as server:
-        yield server, State.showing(graph, folder / "network").view()
+        yield server, State.showing(graph, folder / "network").snapshot()
 
 
 def test_what_is_sent_follows_the_screen(large, visit):
@@ -37,10 +37,10 @@ def test_what_is_sent_follows_the_screen(large, visit):
 
 def test_zooming_resolves_single_named_clickable_cells(large, visit):
     app, view = visit(large[0].url), large[1]
-    order, row = view.subject.arranged.order, 20_000
+    order, row = view.arrangement.order, 20_000
     assert "cells" in app.hover("matrix", row, row)[0]
     clicked = int(app.click("matrix", 100, row).focus())
-    row = view.subject.rank[clicked]
+    row = view.arrangement.rank[clicked]
     assert abs(row - 20_000) < 200
     for _ in range(10):
         app.press("Zoom into the matrix")

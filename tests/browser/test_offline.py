@@ -32,14 +32,16 @@ def test_the_default_file_is_small_and_gives_the_core_s_numbers(default_file, vi
     app, state = visit(default_file.as_uri(), offline=True), State()
     assert_shows(app, state)
     state.focus = 26
-    assert_shows(app.click("graph", *state.view().subject.arranged.positions[26]), state)
+    assert_shows(app.click("graph", *state.snapshot().arrangement.positions[26]), state)
     for shares in ((0, 1, 0), (1, 0, 1), (0.4, 0.3, 0.55), (0.7, 0.8, 0.2)):
         follow_sliders(
             app, state, dict(zip(("heads", "temperature", "noise"), shares, strict=True))
         )
     state.head = -1
     assert_shows(app.press("Layer 1, mean of the heads"), state)
-    assert app.readouts()["Plain mean"] == f"{state.view().baseline_accuracy['uniform'].value:.1%}"
+    assert (
+        app.readouts()["Plain mean"] == f"{state.snapshot().baseline_accuracy['uniform'].value:.1%}"
+    )
 
     for field, fewest in (("temperature", 17), ("noise", 11)):
         slider, seen = app(f'[data-field="{field}"]'), set()
@@ -71,7 +73,7 @@ def test_own_names_stay_text(visit, tmp_path):
     network = gatviz.train(graph, epochs=20, heads=2)
     gatviz.export(tmp_path / "own.html", graph, network)
     app, state = visit((tmp_path / "own.html").as_uri()), State.showing(graph, network)
-    state.focus, row = 0, state.view().subject.rank[0] + 0.5
+    state.focus, row = 0, state.snapshot().arrangement.rank[0] + 0.5
     assert_shows(app.click("matrix", 3, row), state)
     assert app.hover("matrix", row, row)[1] == f"i = {HOSTILE} (attends)"
     assert HOSTILE in app(".legend").inner_text()

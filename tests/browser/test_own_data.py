@@ -33,7 +33,7 @@ def test_upload_explore_and_take_the_results_away(site, visit, files, tmp_path):
     assert_shows(app.upload(*files[::-1]), state)
     assert app(".report li").all_inner_texts()[:-2] == list(state.source().graph.report)
     assert "Weight" in app(".report").inner_text()
-    row = state.view().subject.rank[3] + 0.5
+    row = state.snapshot().arrangement.rank[3] + 0.5
     assert app.hover("matrix", row, row)[1] == "i = 東京 (attends)"
     assert "edges" not in other.drag("noise", 0.5)(".picker").inner_text()
     assert "lasts only as long as its page" in visit(app.link()).notice()

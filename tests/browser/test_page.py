@@ -7,15 +7,15 @@ from gatviz.state.state import State
 
 
 def position(state, node):
-    return state.view().subject.arranged.positions[node]
+    return state.snapshot().arrangement.positions[node]
 
 
 @pytest.mark.parametrize("host", ["localhost", "127.0.0.1"])
 def test_the_first_screen(site, visit, host):
     app, state = visit(site.url.replace("127.0.0.1", host)), State()
-    assert app.page.title() == "Graph Attention Network: Attention Matrix View"
+    assert app.page.title() == "Graph Attention Network: Attention Matrix Snapshot"
     assert_shows(app, state)
-    baselines = state.view().baseline_accuracy
+    baselines = state.snapshot().baseline_accuracy
     assert list(app.readouts().items())[1:] == [
         ("Plain mean", f"{baselines['uniform'].value:.1%}"),
         ("Features alone", f"{baselines['features'].value:.1%}"),
@@ -171,7 +171,7 @@ def test_a_phone_stacks_the_page_and_takes_taps(site, visit):
 
 
 def test_who_listens_finding_and_mistakes(site, visit):
-    app, view = visit(site.url), State().view()
+    app, view = visit(site.url), State().snapshot()
     app(".find").fill("31")
     app(".find").press("Enter")
     cells = view.shown_cells.column(31)

@@ -7,8 +7,8 @@ from expected import assert_shows
 from scipy import special
 
 from gatviz.lessons.lesson import built_in_lessons
+from gatviz.state.snapshot import Edit
 from gatviz.state.state import State
-from gatviz.state.view import Edit
 
 
 def test_how_it_works_typesets_three_equations(site, visit):
@@ -68,7 +68,7 @@ def test_pointing_at_a_term_lights_its_numbers_its_edge_and_its_cell(site, visit
 
 def test_does_attention_matter(site, visit):
     app = visit(f"{site.url}?panel=matters")
-    text, view = app("aside").inner_text(), State().view()
+    text, view = app("aside").inner_text(), State().snapshot()
     assert "Forcing equal weights lowers accuracy" in text
     assert "Accuracy on 48 unseen nodes" in text
     scores = [view.accuracy, view.forced_uniform, *view.baseline_accuracy.values()]
@@ -93,7 +93,7 @@ def test_mute_cut_and_undo(site, visit):
     app('button[data-key="cut 22 16"]').click()
     state.edits += (Edit("cut", 22, 16),)
     assert_shows(app.settled(), state)
-    flips = state.view().flipped.sum()
+    flips = state.snapshot().flipped.sum()
     assert f"{flips} predictions flipped" in app("aside").inner_text()
     assert app.columns("graph", "marks")["marker"].count("square") == flips
     state.edits = ()

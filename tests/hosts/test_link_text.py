@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from gatviz.data.datasets import DATASETS
 from gatviz.hosts.server.links import link_to, open_link
 from gatviz.lessons.lesson import built_in_lessons
-from gatviz.page.screen import Screen
+from gatviz.page.parts import html_parts
 from gatviz.state.fields import AS_TEXT
 from gatviz.state.state import State
 
@@ -60,12 +60,13 @@ def opened(query):
 def test_any_query_gives_a_page_whose_link_gives_the_same_page(query):
     state, place, _ = opened(query)
     assert state.graph not in DATASETS
-    screen = Screen(state.view(), {})
-    link = link_to(screen.view, state.defaults(), place)
+    shown = state.snapshot()
+    link = link_to(shown, state.defaults(), place)
     again, place_again, notice = opened(dict(parse_qsl(link, keep_blank_values=True)))
     assert (place_again, notice) == (place, "")
-    other = Screen(again.view(), {})
-    assert (other.shown_settings(), other.slots()) == (screen.shown_settings(), screen.slots())
+    other = again.snapshot()
+    assert other.shown_settings() == shown.shown_settings() | {"edits": shown.active}
+    assert html_parts(other) == html_parts(shown)
 
 
 def test_names_and_words_match_in_any_case():

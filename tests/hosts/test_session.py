@@ -14,10 +14,12 @@ from driving import Server
 from samples import block_graph
 from visitors import Visitor
 
+import gatviz
 from gatviz.data import limits
 from gatviz.hosts.server import downloads
-from gatviz.hosts.server.painter import Painter
+from gatviz.hosts.server.requests import receive
 from gatviz.hosts.server.session import Session
+from gatviz.hosts.server.updates import Updates
 from gatviz.hosts.server.uploads import Upload
 from gatviz.state import library
 from gatviz.state.runs import Run
@@ -28,7 +30,7 @@ EDGES = b"source,target\na,b\nb,c\n"
 
 class Client:
     def __init__(self, state=None):
-        self.session, self.messages = Session(state or State(), {}), []
+        self.session, self.messages = Session(state or State(), {}, linkable=True), []
         self.session.send = self.keep
 
     def keep(self, packed):
@@ -36,7 +38,7 @@ class Client:
 
     async def ask(self, *actions, until=lambda m: not m["status"] and not m["unfinished"]):
         self.messages.clear()
-        self.session.receive({"id": 1, "actions": actions})
+        receive(self.session, {"id": 1, "actions": actions})
         async with asyncio.timeout(60):
             while not (
                 self.messages and "answered" in self.messages[-1] and until(self.messages[-1])
@@ -71,7 +73,7 @@ def test_a_network_that_somebody_else_finishes_is_drawn():
             run.advance(0 if name == "shown" else float("inf"))
         client.session.is_watched = lambda: bool(runs["shown"].advance())  # just after the paint
         await client.ask(("hello", None))
-        assert client.session.painter.view.trained is runs["shown"].network
+        assert client.session.updates.snapshot.trained is runs["shown"].network
 
     asyncio.run(scenario())
 
@@ -80,7 +82,7 @@ def test_an_upload_is_freed_when_its_visitor_leaves(tmp_path, monkeypatch):
     async def scenario():
         client = Client()
         await client.ask(*upload("../escape.csv", EDGES))
-        graph = weakref.ref(client.session.state.subjects[UPLOAD].graph)
+        graph = weakref.ref(client.session.state.experiments[UPLOAD].graph)
         assert graph().node_ids == ["a", "b", "c"]
         client.session.close()
         return client.session.state, graph
@@ -95,15 +97,15 @@ def test_an_upload_is_freed_when_its_visitor_leaves(tmp_path, monkeypatch):
 
 def test_an_upload_step_that_arrives_during_a_paint_gets_its_own_answer():
     async def scenario():
-        client, paint = Client(), Painter.paint
+        client, paint = Client(), Updates.next
         await client.ask(("hello", None))
 
         async def interrupted(*arguments):
-            client.session.painter.paint = lambda *more: paint(client.session.painter, *more)
-            client.session.receive({"id": 2, "actions": upload("e.csv", EDGES)[:1]})
-            return await client.session.painter.paint(*arguments)
+            client.session.updates.next = lambda *more: paint(client.session.updates, *more)
+            receive(client.session, {"id": 2, "actions": upload("e.csv", EDGES)[:1]})
+            return await client.session.updates.next(*arguments)
 
-        client.session.painter.paint = interrupted
+        client.session.updates.next = interrupted
         await client.ask(("set", {"noise": 1}))
         assert [m["uploading"] for m in client.messages if 2 in m["answered"]] == [True]
 
@@ -120,7 +122,7 @@ def test_the_newest_choice_wins_over_an_upload_that_is_being_read():
         assert state.source().graph.directed
         await client.ask(*upload("e.csv", EDGES), until=lambda message: message["reading"])
         reply = await client.ask(("set", {"graph": "lookup"}))
-        assert (state.graph, state.subjects[UPLOAD].graph.directed) == ("lookup", False)
+        assert (state.graph, state.experiments[UPLOAD].graph.directed) == ("lookup", False)
         assert "in the list of graphs" in reply["notice"]
 
     def slowly(self, directed):
@@ -146,7 +148,7 @@ def test_nothing_waits_on_the_event_loop_for_a_graph_that_is_loading(monkeypatch
             assert "still loading" in reply["notice"]
         arrived.set()
         await client.ask(("hello", None))
-        assert (client.session.painter.view.graph.n, client.session.state.focus) == (40, None)
+        assert (client.session.updates.snapshot.graph.n, client.session.state.focus) == (40, None)
 
     asyncio.run(scenario())
 
@@ -157,7 +159,7 @@ def test_a_download_is_of_the_finished_network_or_says_that_it_is_not():
         client.session.send = lambda packed: (client.keep(packed), files.append(packed))
         client.session.state.runs()["shown"].advance(0)
         await client.ask(("hello", None), ("download", "predictions"))
-        _, expected = downloads.table("predictions", client.session.state.view())
+        _, expected = downloads.table("predictions", client.session.state.snapshot())
         assert any(expected in packed for packed in files)
 
         await client.ask(("train", "step"))
@@ -218,3 +220,58 @@ def test_a_crowd_arrives_at_two_processes_on_one_port_and_each_gets_their_own_an
 
     with Server.gatviz(tmp_path, "--processes", 2) as server:
         assert asyncio.run(crowd(server.url)) == [[k, k / 100] for k in range(61, 121)]
+
+
+def test_edits_and_a_live_run_outlast_what_they_can_and_the_rest_is_said():
+    async def scenario():
+        client = Client()
+        session = client.session
+        await client.ask(("hello", None))
+        await client.ask(("edit", ["mute", 0, 3]), ("edit", ["cut", 22, 16]), ("train", "step"))
+        assert "notice" not in await client.ask(("set", {"mixing": 0.2}))
+        assert (len(session.updates.snapshot.active), session.state.live is None) == (2, False)
+        assert "Rewired" in session.updates.sent["readouts"]
+
+        notice = (await client.ask(("set", {"heads": 2, "kind": "gatv2"})))["notice"]
+        assert "ended your live run" in notice
+        assert "no head 4 in layer 1" in notice
+        assert session.updates.snapshot.active == (("cut", 22, 16),)
+        assert "mute" not in session.updates.sent["controls"]["link"]
+        await client.ask(("set", {"heads": 4}))
+        assert len(session.updates.snapshot.active) == 2
+
+    asyncio.run(scenario())
+
+
+def test_find_puts_exact_matches_first_and_ignores_accents():
+    base = block_graph(8)
+    names = ["Zoë Lang", "Annette", "Łódź", "ANN", "Joanna", "a", "b", "c"]
+
+    async def found(client, text):
+        await client.ask(("find", text))
+        return names[client.session.state.focus]
+
+    async def scenario():
+        client = Client(State.showing(gatviz.Graph(base.edge_index, base.x, names=names)))
+        await client.ask(("hello", None))
+        texts = ["zoe", "ann", "ann", "ann", "ann", "lodz", "7"]
+        expected = ["Zoë Lang", "ANN", "Annette", "Joanna", "ANN", "Łódź", "c"]
+        assert [await found(client, text) for text in texts] == expected
+
+    asyncio.run(scenario())
+
+
+def test_held_out_mistakes_come_first():
+    async def scenario():
+        graph = block_graph(200)
+        client = Client(State.showing(graph, gatviz.train(graph, epochs=1)))
+        await client.ask(("hello", None))
+        shown, visited = client.session.updates.snapshot, []
+        wrong = shown.trace.predicted != graph.y
+        for _ in range((wrong & shown.held_out).sum() + 1):
+            await client.ask(("mistake", 1))
+            visited.append(client.session.state.focus)
+        assert visited[:-1] == (wrong & shown.held_out).nonzero()[0].tolist()
+        assert visited[-1] == (wrong & ~shown.held_out).argmax()
+
+    asyncio.run(scenario())

@@ -45,6 +45,12 @@ def test_a_step_resets_whatever_the_student_changed():
     ("text", "holds"),
     [
         ("held_out == 48", True),
+        ("accuracy == 93.8%", True),
+        ("accuracy == 94%", True),
+        ("accuracy >= 93.8%", True),
+        ("accuracy >= 94%", False),
+        ("accuracy == 93.7%", False),
+        ("accuracy == 1", False),
         ("accuracy > plain_mean + 10%", True),
         ("accuracy - 50% > plain_mean", False),
         ("0.5 < accuracy <= 1", True),
@@ -52,7 +58,7 @@ def test_a_step_resets_whatever_the_student_changed():
     ],
 )
 def test_claims(text, holds):
-    assert Claim(text).holds(State().view()) == holds
+    assert Claim(text).holds(State().snapshot()) == holds
 
 
 def test_a_lecturer_s_lesson_saved_on_windows(tmp_path):
@@ -65,12 +71,18 @@ def test_a_lecturer_s_lesson_saved_on_windows(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("> 98%", "< 50%", "step 1: the claim 'evenness < 50%' is false"),
+        ("> 98%", "< 50%", "step 1: the claim 'evenness < 50%' is false: evenness is 99."),
+        ("{entropy}", "{Entropy}", "there is no fact 'Entropy'"),
+        ("{entropy}", "{top weight}", "there is no fact 'top weight'"),
+        ("focus = 3", "focus = 3, head = 7", "step 1: This layer has no head 7"),
+        ("focus = 3", "focus = 3, layer = 2", "has no layer 2"),
+        ("focus = 3", 'focus = 3, edits = "cut-0-47"', "no edge between 0 and 47"),
+        ("focus = 3", 'focus = 3, edits = "mute-0-5"', "no head 6 in layer 1"),
         ("> 98%", "> __import__('os')", "is not a comparison"),
         ("{entropy}", "{entropie}", "step 1: there is no fact 'entropie'"),
         ("temperature = 20", "temperature = 99", "'99' is not a valid temperature"),
         ("temperature = 20", "temp = 2", "there is no setting 'temp'"),
-        ("focus = 3", "focus = 300", "has no node '300'"),
+        ("focus = 3", "focus = 300", "has no node “300”"),
         (", focus = 3", "", "cites entropy, but it needs a focused node"),
         ("say =", "ask =", "'say' is missing"),
         ('"Mine <b>"', "Mine", "line 2"),
@@ -79,4 +91,20 @@ def test_a_lecturer_s_lesson_saved_on_windows(tmp_path):
 def test_mistakes_in_a_lesson_are_named(tmp_path, old, new, message):
     (tmp_path / "mine.toml").write_text(OWN_LESSON.replace(old, new))
     with pytest.raises(gatviz.InputError, match=re.escape(message)):
+        checked_cards(find_lesson(tmp_path / "mine.toml"))
+
+
+def test_a_row_sums_to_one_and_a_lesson_may_set_the_switches(tmp_path):
+    text = OWN_LESSON.replace("temperature = 20", "heard = true, near = 1")
+    for node in range(0, 48, 5):
+        lesson = text.replace("evenness > 98%", "row_sum == 1").replace("= 3", f"= {node}")
+        (tmp_path / "mine.toml").write_text(lesson)
+        (card,) = checked_cards(find_lesson(tmp_path / "mine.toml"))
+    assert (card.snapshot.settings.heard, card.snapshot.settings.near) == (True, True)
+
+
+def test_a_refusal_names_the_half_of_the_step(tmp_path):
+    question = 'ask = "?"\nchoices = {a = "accuracy > 0"}\n[step.then]\nsay = "."\n'
+    (tmp_path / "mine.toml").write_text(f'{OWN_LESSON}{question}claims = ["held_out == 1"]')
+    with pytest.raises(gatviz.InputError, match=r"step 1 after the answer.*held_out is 48"):
         checked_cards(find_lesson(tmp_path / "mine.toml"))

@@ -11,7 +11,7 @@ from gatviz.state.state import State
 def mean_of(fact, **settings):
     state = State()
     assert not state.apply(settings)
-    return np.mean([measure(fact, state.view()) for state.seed in range(20)])
+    return np.mean([measure(fact, state.snapshot()) for state.seed in range(20)])
 
 
 @pytest.mark.parametrize("heads", range(1, 9))
@@ -65,9 +65,9 @@ def test_mixing_is_the_share_of_edges_between_classes(mixing):
 
 def test_karate_learns_the_split_from_four_members():
     state = State.showing("karate")
-    view = state.view()
+    view = state.snapshot()
     assert view.graph.class_names == ["Mr. Hi", "Officer"]
-    assert (view.trained_on.sum(), view.held_out.sum(), state.noise) == (4, 30, 0)
+    assert (view.roles.training.sum(), view.held_out.sum(), state.noise) == (4, 30, 0)
     assert state.accuracy > 0.85
 
 

@@ -4,8 +4,8 @@ from samples import block_graph
 
 import gatviz
 from gatviz.core.network import Network
+from gatviz.state.snapshot import Edit
 from gatviz.state.state import State
-from gatviz.state.view import Edit
 
 
 @pytest.fixture
@@ -17,8 +17,8 @@ def passes(monkeypatch):
 
 
 def everything(state):
-    view = state.view()
-    return view.accuracy, view.baseline_accuracy, view.subject.arranged.positions, view.model
+    view = state.snapshot()
+    return view.accuracy, view.baseline_accuracy, view.arrangement.positions, view.model
 
 
 def test_only_stale_stages_run_again(passes):
@@ -40,22 +40,22 @@ def test_only_stale_stages_run_again(passes):
 def test_the_state_shows_what_the_public_functions_give():
     state = State()
     state.temperature = 0.5
-    expected = gatviz.trace(gatviz.load("communities"), state.view().model, 0.5)
+    expected = gatviz.trace(gatviz.load("communities"), state.snapshot().model, 0.5)
     np.testing.assert_array_equal(state.trace.logits, expected.logits)
     assert state.accuracy == (expected.predicted == expected.graph.y).mean()
 
 
 def test_noise_rescales_one_draw():
     state = State()
-    none, some, more = (state.view().features for state.noise in (0, 1, 2))
+    none, some, more = (state.snapshot().features for state.noise in (0, 1, 2))
     np.testing.assert_allclose(more - some, some - none, atol=1e-5)
-    np.testing.assert_allclose(none[:, :3], np.eye(3)[state.view().graph.y], atol=1e-5)
+    np.testing.assert_allclose(none[:, :3], np.eye(3)[state.snapshot().graph.y], atol=1e-5)
 
 
 def test_focus_survives_sliders_but_not_a_new_graph():
     state = State()
     state.apply({"focus": 5, "heads": 2, "temperature": 3, "noise": 1, "mixing": 0.5})
-    assert state.view().node == 5
+    assert state.snapshot().node == 5
     state.seed = 1
     assert state.focus is None
 
@@ -83,14 +83,14 @@ def test_visitors_share_networks_and_nothing_else():
     one.add("upload", State.showing(block_graph(20)).source())
     assert (other.temperature, other.focus) == (1, None)
     assert "upload" not in other.param.graph.objects
-    assert State().view().model is other.view().model
+    assert State().snapshot().model is other.snapshot().model
 
 
 def test_edits_flip_predictions_and_undo_restores_them():
     state = State()
     before = state.trace.predicted
     state.edits = (Edit("mute", 0, 0), Edit("cut", 22, 16))
-    view = state.view()
+    view = state.snapshot()
     assert view.graph.edge_count == 167
     assert view.flipped.any()
     np.testing.assert_array_equal(view.flipped, view.predicted != before)
@@ -114,20 +114,24 @@ def test_live_training_ends_at_the_built_in_network_and_stops_with_its_settings(
 def test_live_training_on_a_rewired_graph_retrains_the_baselines_too():
     state = State()
     state.apply({"mixing": 1.0, "noise": 0.0})
-    before = state.view().baseline_accuracy["uniform"].value
+    before = state.snapshot().baseline_accuracy["uniform"].value
     state.start_live()
-    assert state.view().baseline_accuracy["uniform"].value > before + 0.3
+    assert state.snapshot().baseline_accuracy["uniform"].value > before + 0.3
 
 
 def test_a_graph_with_no_labels_is_untrained_and_has_no_accuracy():
     state = State.showing(gatviz.Graph([[0], [1]], [1, 2]))
-    assert (state.accuracy, state.view().is_trained, state.view().predicted) == (None, False, None)
+    assert (state.accuracy, state.snapshot().is_trained, state.snapshot().predicted) == (
+        None,
+        False,
+        None,
+    )
 
 
 def test_baselines_never_train_on_the_nodes_that_measure_a_given_network():
     graph = block_graph(60)
     network = gatviz.train(block_graph(60, train_mask=np.arange(60) < 20), epochs=2, heads=2)
-    view = State.showing(graph, network).view()
+    view = State.showing(graph, network).snapshot()
     assert {"heads", "kind", "train"} <= view.cannot.keys()
     assert view.held_out.sum() == 20
     assert len(view.baselines) == 2

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from bokeh.resources import Resources
@@ -12,18 +13,19 @@ from bokeh.resources import Resources
 from gatviz.core.atomic import check_writable, write_atomically
 from gatviz.core.errors import InputError
 from gatviz.hosts.offline.lessons import stored_lesson
-from gatviz.hosts.offline.sheets import columns_of, compressed, sheet, sheet_key
+from gatviz.hosts.offline.sheets import SHEET_FIELDS, columns_of, compressed, sheet, sheet_key
 from gatviz.hosts.offline.stops import SMALL_CELLS, Stops, candidates
-from gatviz.lessons.cards import checked_cards
-from gatviz.lessons.lesson import Lesson, find_lesson
+from gatviz.lessons.cards import Place, checked_cards
+from gatviz.lessons.lesson import find_lesson
 from gatviz.page.markup import render
 from gatviz.page.packing import pack
-from gatviz.page.screen import Screen
+from gatviz.page.parts import plot_parts
 from gatviz.page.shell import Appearance, bundle, document_head, packed_page, part_names
-from gatviz.state.state import OWN, State
-from gatviz.state.view import View
+from gatviz.state.snapshot import Snapshot
+from gatviz.state.state import KINDS, OWN, State
 
 SMALL_MEGABYTES, LARGE_MEGABYTES = 3, 10
+PICTURES = (".pdf", ".svg", ".png", ".jpg", ".jpeg", ".eps", ".tif", ".tiff", ".webp", ".gif")
 FIRST_GUESS = 0.55  # bytes in the file for each stored value
 MOST_FRAMES = 2_500
 LEAST_BYTES_PER_CELL = 6
@@ -49,18 +51,23 @@ def export(
     megabytes  The most that the file may take: by default 3 for a small graph, else 10.
     """
     check_writable(path)
+    if Path(path).suffix.lower() in PICTURES:
+        raise InputError(
+            f"export writes a web page, so {Path(path).name} should end in .html. For a figure, "
+            "use gatviz.plot_graph, gatviz.plot_matrix or the command `gatviz plot`"
+        )
     if megabytes is not None and not megabytes > 0:
         raise InputError(f"megabytes must be above 0, not {megabytes}")
     appearance = Appearance(embed, theme, part_names(show))
-    chosen = None if lesson is None else find_lesson(lesson)
+    place = None if lesson is None else Place(find_lesson(lesson))
     state = State.showing(graph, network, call)
-    write_atomically(path, offline_page(state, appearance, chosen, megabytes, progress))
+    write_atomically(path, offline_page(state, appearance, place, megabytes, progress))
 
 
 def offline_page(
     state: State,
     appearance: Appearance,
-    lesson: Lesson | None = None,
+    place: Place | None = None,
     megabytes: float | None = None,
     progress: Progress | None = None,
 ) -> bytes:
@@ -77,12 +84,18 @@ def offline_page(
         raise too_large
 
     state.panel = ""
-    cards = checked_cards(lesson, state.subjects.get(OWN)) if lesson else []
-    views = [card.view for card in cards] or [_trained_view(state, say)]
-    shell = {"page": packed_page(appearance), "lesson": stored_lesson(cards, state)}
+    cards = checked_cards(place.lesson, state.experiments.get(OWN)) if place else []
+    snapshots = [card.snapshot for card in cards] or [_trained(state, say)]
+    start = next((k for k, card in enumerate(cards) if card.place == place), 0)
+    shell = {
+        "card": start,
+        "fields": SHEET_FIELDS,
+        "page": packed_page(appearance),
+        "lesson": stored_lesson(cards, state),
+    }
     room = limit - len(_html(appearance, compressed(pack(shell)), []))
     bytes_per_value = FIRST_GUESS
-    plans = [_plan(views, stops) for stops in candidates(cells, source.members)]
+    plans = [_plan(snapshots, stops) for stops in candidates(cells, source.members)]
     for plan in plans:
         frames = [
             len(entry["stops"]["temperature"]) * len(entry["stops"]["noise"]) for entry in plan
@@ -90,7 +103,7 @@ def offline_page(
         values = sum(count * entry["values"] for count, entry in zip(frames, plan, strict=True))
         if plan is plans[-1] or (sum(frames) <= MOST_FRAMES and values * bytes_per_value <= room):
             sheets = _sheets(state, plan, say)
-            index = shell | {"sheets": plan, "start": views[0].shown_settings()}
+            index = shell | {"sheets": plan, "start": snapshots[start].shown_settings()}
             page = _html(appearance, compressed(pack(index)), sheets)
             if len(page) <= limit:
                 return page
@@ -98,39 +111,42 @@ def offline_page(
     raise too_large
 
 
-def _trained_view(state: State, say: Progress) -> View:
+def _trained(state: State, say: Progress) -> Snapshot:
     for run in state.runs().values():
         while not run.done:
             say(f"Training: epoch {len(run.history)}")
             run.advance(1)
-    return state.view()
+    return state.snapshot()
 
 
-def _plan(views: list[View], wanted: Stops) -> list[dict[str, Any]]:
-    """The sheets that hold `views` and the wanted stops around them."""
+def _plan(snapshots: list[Snapshot], wanted: Stops) -> list[dict[str, Any]]:
+    """The sheets that hold `snapshots` and the wanted stops around them."""
     plan = {}
-    for view in views:
+    for snapshot in snapshots:
+        own = snapshot.settings._asdict()
+        # The lookup scene's caption asks the student to switch kinds.
+        offered = wanted | {"kind": KINDS if own["graph"] == "lookup" else []}
         stops = {
-            name: sorted({*values, *(other.settings[name] for other in views)})
-            if name not in view.cannot
-            else [view.settings[name]]
-            for name, values in wanted.items()
+            name: [own[name]]
+            if name in snapshot.cannot
+            else sorted({*values, *(getattr(other.settings, name) for other in snapshots)})
+            for name, values in offered.items()
         }
-        stops["member"] = [k for k in stops["member"] if k < view.source.members]
+        stops["member"] = [k for k in stops["member"] if k < snapshot.source.members]
         still = {
             name: "This file holds only this value." for name in stops if len(stops[name]) == 1
         }
-        values = sum(
-            column.size for column in columns_of(Screen(view, {}, always_whole=True).frame)
-        )
-        for member, heads in itertools.product(stops["member"], stops["heads"]):
-            settings = view.settings | {"member": member, "heads": heads, "panel": ""}
+        values = sum(column.size for column in columns_of(plot_parts(snapshot)["frame"]))
+        for member, kind, heads in itertools.product(
+            stops["member"], stops["kind"], stops["heads"]
+        ):
+            settings = own | {"member": member, "kind": kind, "heads": heads, "panel": ""}
             plan[sheet_key(settings)] = {
                 "key": sheet_key(settings),
                 "settings": settings,
                 "stops": stops,
-                "cannot": still | view.cannot,
-                "values": values * (heads + 1) // (view.heads + 1),
+                "cannot": still | snapshot.cannot,
+                "values": values * (heads + 1) // (own["heads"] + 1),
             }
     return list(plan.values())
 
@@ -139,7 +155,7 @@ def _sheets(state: State, plan: list[dict[str, Any]], say: Progress) -> list[str
     sheets = []
     for k, entry in enumerate(plan):
         state.apply(entry["settings"])
-        _trained_view(state, say)
+        _trained(state, say)
         text = f"Working out the sliders' values: {k + 1} of {len(plan)}"
         stops = entry["stops"]
         sheets.append(sheet(state, stops["temperature"], stops["noise"], partial(say, text)))

@@ -9,8 +9,7 @@ import numpy as np
 
 from gatviz.core.arrays import Array
 from gatviz.page.packing import pack
-from gatviz.page.screen import Screen
-from gatviz.state.stage import Memo
+from gatviz.page.parts import html_parts, plot_parts
 from gatviz.state.state import State
 
 SHEET_FIELDS = ("graph", "seed", "mixing", "member", "kind", "heads", "edits")
@@ -32,22 +31,24 @@ def columns_of(frame: dict[str, Any]) -> list[Array]:
 def sheet(
     state: State, temperatures: list[float], noises: list[float], tick: Callable[[], None]
 ) -> str:
-    memo: Memo = {}
     scenes: list[dict[str, Any]] = []
     frames: list[list[Array]] = []  # for each scene; edges differ by stop only after pooling
     stops = []
     for state.noise in noises:
         for state.temperature in temperatures:
-            screen = Screen(state.view(), memo, always_whole=True)
-            if not scenes or screen.scene is not scenes[-1]["scene"]:
-                sizes = [column.size for column in columns_of(screen.frame)]
-                shape = {name: screen.frame[name] for name in ("heads", "muted")}
-                scenes.append({"scene": screen.scene, "sizes": sizes, **shape})
+            snapshot = state.snapshot()
+            parts = plot_parts(snapshot)
+            if not scenes or parts["scene"] is not scenes[-1]["scene"]:
+                sizes = [column.size for column in columns_of(parts["frame"])]
+                shape = {name: parts["frame"][name] for name in ("heads", "muted")}
+                scenes.append({"scene": parts["scene"], "sizes": sizes, **shape})
                 frames.append([])
             values = np.concatenate(
-                columns_of(screen.frame), axis=None, dtype=np.int32, casting="unsafe"
+                columns_of(parts["frame"]), axis=None, dtype=np.int32, casting="unsafe"
             )
-            stops.append({"scene": len(scenes) - 1, "at": len(frames[-1]), "slots": screen.slots()})
+            stops.append(
+                {"scene": len(scenes) - 1, "at": len(frames[-1]), "slots": html_parts(snapshot)}
+            )
             frames[-1].append(values)
         tick()
     for scene, values_by_stop in zip(scenes, frames, strict=True):

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import Context
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -15,11 +16,12 @@ from panel.custom import JSComponent
 from panel.io.state import set_curdoc
 from panel.viewable import Layoutable, Viewable
 
+from gatviz.hosts.internals import event_loop_of, is_connected, send_without_delay
+from gatviz.hosts.server.requests import receive
 from gatviz.hosts.server.session import Session
-from gatviz.hosts.server.sockets import event_loop_of, send_without_delay
 from gatviz.lessons.cards import Place, checked_cards
 from gatviz.lessons.lesson import Lesson, built_in_lessons, find_lesson
-from gatviz.page.shell import Appearance, bundle, packed_page, part_names
+from gatviz.page.shell import TITLE, Appearance, bundle, packed_page, part_names
 from gatviz.state.state import OWN, State
 
 HEIGHT = 720
@@ -38,10 +40,20 @@ class Channel(JSComponent):
         ;(await import(URL.createObjectURL(script))).start(model, el)
     }"""
 
-    def __init__(self, session: Session, document: Document, **params: Any) -> None:
+    def __init__(
+        self, open_session: Callable[[str], Session], document: Document, **params: Any
+    ) -> None:
         super().__init__(**params)
-        self.session, self._document = session, document
-        session.send = self._send
+        self._open_session, self._document = open_session, document
+        self.session: Session | None = None
+
+    def _receive(self, request: dict[str, Any]) -> None:
+        if self.session is None:
+            self.session = self._open_session(request.get("tab", ""))
+            self.session.send = self._send
+            # Bokeh keeps a session for a while after its visitor leaves; training need not go on.
+            self.session.is_watched = lambda: is_connected(self._document)
+        receive(self.session, request)
 
     def _send(self, message: bytes) -> None:
         # From outside any document, Panel queues messages in order. From inside, it may sleep for
@@ -59,13 +71,14 @@ class Channel(JSComponent):
     def _handle_msg(self, data: Any) -> None:
         send_without_delay(self._document)
         loop = event_loop_of(self._document)  # Bokeh 3.10 calls this from a worker thread
-        loop.call_soon_threadsafe(self.session.receive, json.loads(data), context=Context())
+        loop.call_soon_threadsafe(self._receive, json.loads(data), context=Context())
 
 
 class Explorer(Viewable):
     """The page. `state` is its param model: set a field there, and the page follows.
 
-    If one explorer is served to several visitors, each after the first gets a copy of the state.
+    If one explorer is served to several visitors, the state follows the first browser tab, even
+    after a reload. Every other visitor gets a copy.
     """
 
     def __init__(
@@ -82,10 +95,26 @@ class Explorer(Viewable):
         super().__init__(**layout)
         self.state, self._page = state, packed_page(appearance)
         self._session = lambda state: Session(
-            state, lessons, place, linkable=linkable, notice=notice
+            state, lessons, place, appearance, linkable=linkable, notice=notice
         )
         self._channels: dict[str, Channel] = {}
         self._opening: State | None = None
+        self._first_tab: str | None = None
+        self._has_one_user = False
+
+    def show(self, title: str | None = TITLE, *args: Any, **kwargs: Any) -> Any:
+        """Open the page in a browser. Every tab shows `state` itself."""
+        self._has_one_user = True
+        return super().show(title, *args, **kwargs)
+
+    def _session_for(self, tab: str, doc: Document) -> Session:
+        if self._opening is None:
+            self._opening, self._first_tab = self.state.copy(), tab
+        elif (
+            doc.session_context and not self._has_one_user and not (tab and tab == self._first_tab)
+        ):
+            return self._session(self._opening.copy())
+        return self._session(self.state)
 
     def _get_model(
         self,
@@ -94,17 +123,8 @@ class Explorer(Viewable):
         parent: Model | None = None,
         comm: Any = None,
     ) -> Model:
-        state, context = self.state, doc.session_context
-        if context and self._opening:
-            state = self._opening.copy()
-        elif context:
-            self._opening = state.copy()
-        session = self._session(state)
-        if context and context.server_context:
-            # Bokeh keeps a session for a while after its visitor leaves; training need not go on.
-            session.is_watched = lambda: context.session.connection_count > 0  # type: ignore[attr-defined]
         layout = {name: getattr(self, name) for name in Layoutable.param if name != "name"}
-        channel = Channel(session, doc, page=self._page, **layout)
+        channel = Channel(partial(self._session_for, doc=doc), doc, page=self._page, **layout)
         model = channel._get_model(doc, root, parent, comm)
         ref = (root or model).ref["id"]
         self._channels[ref], self._models[ref] = channel, (model, parent)
@@ -112,7 +132,9 @@ class Explorer(Viewable):
 
     def _cleanup(self, root: Model | None = None) -> None:
         if root and (channel := self._channels.pop(root.ref["id"], None)):
-            channel.session.close()
+            if session := channel.session:
+                others = (other.session for other in self._channels.values())
+                session.close(keep_state=any(s and s.state is session.state for s in others))
             channel._cleanup(root)
             self._models.pop(root.ref["id"])
         super()._cleanup(root)
@@ -156,7 +178,7 @@ def with_lesson(
         return built_in_lessons(), None
     lesson = find_lesson(source)
     if lesson not in built_in_lessons().values():
-        checked_cards(lesson, state.subjects.get(OWN))
+        checked_cards(lesson, state.experiments.get(OWN))
     return built_in_lessons() | {lesson.name: lesson}, Place(lesson)
 
 

@@ -5,17 +5,15 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
-from gatviz.core.errors import InputError
 from gatviz.data.scenes import FAMILIES
 from gatviz.lessons.cards import Place
 from gatviz.lessons.lesson import Lesson
 from gatviz.page.shell import Appearance, part_names
-from gatviz.state.fields import AS_TEXT, POSITION, apply_text
+from gatviz.state.fields import AS_TEXT, POSITION, apply_text, flag
+from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import UPLOAD, State
-from gatviz.state.view import View
 
 ALWAYS = ("graph", "kind", "heads", "temperature", "noise", "layer", "head")
-FLAGS = {"": True, "1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 QUOTED_LETTERS = 40
 
 
@@ -26,14 +24,14 @@ def open_link(
     query = {name.lower(): text for name, text in query.items()}
     appearance, refused = Appearance(), []
     readers: dict[str, Any] = {
-        "embed": lambda text: FLAGS[text.lower()],
+        "embed": flag,
         "theme": str.lower,
         "show": part_names,
     }
     for name in filter(query.__contains__, readers):
         try:
             appearance = replace(appearance, **{name: readers[name](query[name])})
-        except (InputError, KeyError):
+        except ValueError:
             refused.append(name)
 
     if "lesson" in query or "graph" in query:  # a link to a view is not the server's opening lesson
@@ -69,16 +67,23 @@ def _place(
     return place
 
 
-def link_to(view: View, defaults: Mapping[str, Any], place: Place | None) -> str:
+def link_to(snapshot: Snapshot, defaults: Mapping[str, Any], place: Place | None) -> str:
     """The query for a view. The browser adds the appearance, which never changes."""
-    focus = None if view.node is None else view.graph.node_ids[view.node]
-    values = view.settings | {"focus": focus, "layer": view.shown_layer, "head": view.shown_head}
+    focus = None if snapshot.node is None else snapshot.graph.node_ids[snapshot.node]
+    values = snapshot.settings._asdict() | {
+        "edits": snapshot.active,
+        "focus": focus,
+        "layer": snapshot.shown_layer,
+        "head": snapshot.shown_head,
+    }
     always = (*ALWAYS, "seed") if values["graph"] in FAMILIES else ALWAYS
     query = {
         name: text.write(values[name])
         for name, text in AS_TEXT.items()
         # A lesson's step has defaults of its own, which every value must be able to override.
-        if place or name in always or values[name] != defaults[name]
+        if (place and (name, values[name]) != ("near", None))
+        or name in always
+        or values[name] != defaults[name]
     }
     if place:
         query |= {"lesson": place.lesson.name, "step": POSITION.write(place.step)}

@@ -1,133 +1,140 @@
-"""What a browser may ask for. Each request changes the session's state, and draws nothing."""
+"""What a browser may ask for. A request changes the session's state, and draws nothing."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from gatviz.core.errors import InputError
-from gatviz.hosts.server import downloads, workers
-from gatviz.hosts.server.actions import ACTIONS
-from gatviz.hosts.server.jobs import Progress
-from gatviz.hosts.server.trainer import advance_a_slice
-from gatviz.hosts.server.uploads import Upload
+from gatviz.hosts.server import downloads
+from gatviz.hosts.server.scheduler import Scheduler
+from gatviz.hosts.server.session import Session
 from gatviz.lessons.cards import Place
-from gatviz.state.state import UPLOAD
-
-if TYPE_CHECKING:
-    from gatviz.hosts.server.session import Session
-
-
-def carry_out(session: "Session", name: str, argument: Any) -> None:
-    if name in REQUESTS:
-        REQUESTS[name](session, argument)
-    elif session.painter.view and _is_shown(session, session.state.graph):
-        ACTIONS[name](session.state, session.painter.view, argument)
+from gatviz.state import finding
+from gatviz.state.fields import MAX_EDITS
+from gatviz.state.snapshot import Edit, Snapshot
 
 
-def _is_shown(session: "Session", graph: str) -> bool:
-    """While the next graph loads, a click is on the last one, and means nothing for the next."""
-    view = session.painter.view
-    return view is None or view.settings["graph"] == graph
+def receive(session: Session, request: dict[str, Any]) -> None:
+    Scheduler.requests += 1
+    for name, argument in request["actions"]:
+        try:
+            if name in REQUESTS:
+                REQUESTS[name](session, argument)
+            elif shown := _on_show(session, session.state.graph):
+                ABOUT_THE_GRAPH[name](session, shown, argument)
+        except Exception as error:
+            session.report(error)
+    session.answer(request["id"])
 
 
-def _set(session: "Session", changes: dict[str, Any]) -> None:
-    graph = changes.get("graph", session.state.graph)
-    if graph != session.state.graph:
+def _on_show(session: Session, graph: str) -> Snapshot | None:
+    """None while `graph` is loading: a click is then on the previous graph, and is ignored."""
+    shown = session.updates.snapshot
+    return shown if shown and shown.settings.graph == graph else None
+
+
+def _set(session: Session, changes: dict[str, Any]) -> None:
+    state, live = session.state, session.state.live
+    graph = changes.get("graph", state.graph)
+    if graph != state.graph:
         session.place = None
-    ignored = ("edits",) if _is_shown(session, graph) else ("edits", "focus")
-    session.state.apply({name: value for name, value in changes.items() if name not in ignored})
+    is_loading = session.updates.snapshot and not _on_show(session, graph)
+    ignored = ("edits", "focus") if is_loading else ("edits",)
+    state.apply({name: value for name, value in changes.items() if name not in ignored})
+    if live and not state.live:
+        session.notify("That ended your live run. This is the fully trained network.")
 
 
-def _check_loaded(session: "Session") -> None:
-    """Waiting for it here would hold up the event loop, and so every other visitor."""
+def _check_loaded(session: Session) -> None:
+    """Waiting for the graph here would hold up the event loop, and so every other visitor."""
     if not session.state.is_loaded:
         raise InputError("This graph is still loading. Try again when it is shown")
 
 
-def _train(session: "Session", command: str) -> None:
+def _train(session: Session, command: str) -> None:
     _check_loaded(session)
-    session.training.command(command)
+    session.scheduler.command(command)
 
 
-def _look(session: "Session", boxes: dict[str, list[float] | None]) -> None:
+def _look(session: Session, boxes: dict[str, list[float] | None]) -> None:
     for name in boxes.keys() & {"graph", "matrix"}:
-        session.painter.boxes.pop(name, None)
+        session.updates.boxes.pop(name, None)
         if box := boxes[name]:
             left, right, low, high = (max(float(edge), 0) for edge in box)
-            session.painter.boxes[name] = left, right, low, high
+            session.updates.boxes[name] = left, right, low, high
 
 
-def _lesson(session: "Session", where: tuple[str, int, int | None] | None) -> None:
+def _lesson(session: Session, where: tuple[str, int, int | None] | None) -> None:
     session.place, session.state.edits = None, ()
     if where:
         session.place = Place(session.lessons[where[0]], *where[1:]).checked()
         session.place.set_up(session.state)
 
 
-def _finish_lesson(session: "Session", _: None) -> None:
+def _finish_lesson(session: Session, _: None) -> None:
     _lesson(session, None)
     session.state.panel = "lessons"
 
 
-def _upload(session: "Session", step: dict[str, Any]) -> None:
-    """First the files' names, then each piece, and last whether the edges are directed."""
-    # Until this step succeeds there is no upload, so a failure frees its memory.
-    upload, session.upload = session.upload, None
-    if "files" in step:
-        session.upload = Upload(step["files"])
-    elif upload and "piece" in step:
-        upload.add(step["name"], step["piece"])
-        session.upload = upload
-    elif upload:
-        session.unread = upload, step["directed"]
-        session.jobs.start_slow("upload", "Reading your files…", lambda _: _open(session))
-
-
-async def _open(session: "Session") -> None:
-    """Read the newest upload. One that was overtaken counts for nothing, nor does its failure."""
-    while session.unread:
-        (upload, directed), session.unread, chosen = session.unread, None, session.state.graph
-        try:
-            subject = await workers.run(workers.FILES, upload.read, directed)
-        except InputError:
-            if not session.unread:
-                raise
-    session.outbox["opened"], stays = True, session.state.graph not in (chosen, UPLOAD)
-    if stays:
-        session.outbox["notice"] = "Your upload is ready, in the list of graphs."
-    else:
-        session.place = None
-    session.state.add(UPLOAD, subject, switch=not stays)
-
-
-def _download(session: "Session", what: str) -> None:
+def _download(session: Session, what: str) -> None:
     _check_loaded(session)
-    state, place = session.state.copy(), session.place
-    live = session.painter.view if session.state.live else None
-    if live and what == "page":
-        raise InputError("An offline file holds the trained network. Go back to that first")
-
-    async def write(progress: Progress) -> None:
-        if what == "page":
-            name, content = await workers.run(workers.PAGES, downloads.page, state, place, progress)
-        else:
-            run = None if live else state.runs().get("shown")
-            while run and not run.done:
-                progress(f"The file follows when training ends: epoch {len(run.history)}")
-                await advance_a_slice(run)
-            view = live or state.view(wait=False)
-            name, content = await workers.run(workers.TABLES, downloads.table, what, view)
-        session.outbox["download"] = {"name": name, "content": content}
-
-    if not session.jobs.start_slow("download", "Preparing the file…", write):
-        raise InputError("The last download is still being prepared")
+    downloads.start(session, what)
 
 
-REQUESTS: dict[str, Any] = {
-    "hello": lambda session, _: session.painter.sent.clear(),
+def _focus_row(session: Session, shown: Snapshot, row: int) -> None:
+    session.state.focus = shown.arrangement.order[row]
+
+
+def _here(session: Session, shown: Snapshot) -> int | None:
+    """The focused node, which an earlier request may have moved since `shown` was drawn."""
+    return session.state.focus if isinstance(session.state.focus, int) else shown.node
+
+
+def _find(session: Session, shown: Snapshot, text: str) -> None:
+    """The best match, and then the next each time that the same text is sent again."""
+    if text.strip():
+        here = _here(session, shown) if text == session.last_search else None
+        session.state.focus = finding.after(finding.matches(shown.graph, text), here)
+        session.last_search = text
+
+
+def _mistake(session: Session, shown: Snapshot, direction: int) -> None:
+    rows = shown.mistakes.rows
+    if not len(rows):
+        raise InputError("There is no mistake at these settings")
+    session.state.focus = finding.after(rows, _here(session, shown), direction)
+
+
+def _edit(session: Session, shown: Snapshot, argument: list) -> None:
+    """Make an edit, or take it back if it was made already."""
+    state, change = session.state, Edit(str(argument[0]), int(argument[1]), int(argument[2]))
+    if change in state.edits:
+        state.edits = tuple(made for made in state.edits if made != change)
+    elif len(state.edits) >= MAX_EDITS:
+        raise InputError(f"{MAX_EDITS} edits is the limit. Undo some first")
+    else:
+        state.edits = (*state.edits, change)
+
+
+def _undo(session: Session, shown: Snapshot, _: None) -> None:
+    """Edits that are set aside go too, or the click could seem to do nothing."""
+    aside = set(shown.settings.edits) - set(shown.active)
+    session.state.edits = tuple(edit for edit in session.state.edits if edit not in aside)[:-1]
+
+
+REQUESTS: dict[str, Callable[[Session, Any], None]] = {
+    "hello": lambda session, _: session.updates.sent.clear(),
     "train": _train,
     "set": _set,
     "look": _look,
     "lesson": _lesson,
     "finishLesson": _finish_lesson,
-    "upload": _upload,
+    "upload": lambda session, step: session.uploads.receive(step),
     "download": _download,
+}
+ABOUT_THE_GRAPH: dict[str, Callable[[Session, Snapshot, Any], None]] = {
+    "focusRow": _focus_row,
+    "find": _find,
+    "mistake": _mistake,
+    "edit": _edit,
+    "undo": _undo,
 }

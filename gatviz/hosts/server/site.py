@@ -9,9 +9,9 @@ import panel as pn
 from jinja2 import Environment
 from threadpoolctl import threadpool_limits
 
+from gatviz.hosts.internals import accept_every_loopback_name
 from gatviz.hosts.server.explorer import Explorer
 from gatviz.hosts.server.links import open_link
-from gatviz.hosts.server.sockets import accept_every_loopback_name
 from gatviz.lessons.cards import Place
 from gatviz.lessons.lesson import Lesson, built_in_lessons
 from gatviz.page.shell import TITLE, document_head
@@ -62,6 +62,6 @@ def prepare_server() -> None:
     def train() -> None:
         state = State()
         for state.heads in (DEFAULT_HEADS, *range(1, MAX_HEADS + 1)):
-            state.view()
+            state.snapshot()
 
     threading.Thread(target=train, name="gatviz-warm-up", daemon=True).start()

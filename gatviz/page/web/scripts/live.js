@@ -7,9 +7,18 @@ import {addUploads} from "./uploads.js"
 
 const MERGED = ["set", "look"] // a newer one of these replaces an unsent older one
 
+// The same after a reload, so that the server can tell a reload from another visitor.
+function tabName() {
+  try {
+    return (sessionStorage.gatvizTab ??= crypto.getRandomValues(new Uint32Array(4)).join("-"))
+  } catch {
+    return "" // a sandboxed frame has no storage
+  }
+}
+
 class Server {
   constructor(model) {
-    Object.assign(this, {model, queue: [], flying: null, count: 0, name: Math.random().toString(36)})
+    Object.assign(this, {model, queue: [], flying: null, count: 0, name: Math.random().toString(36), tab: tabName()})
   }
 
   get waiting() { return Boolean(this.flying) }
@@ -28,7 +37,7 @@ class Server {
     if (this.flying || this.lost || !this.queue.length) return
     this.flying = {id: `${this.name} ${this.count++}`, items: this.queue.splice(0)}
     const actions = this.flying.items.map(({action, argument}) => [action, argument])
-    this.model.send_msg(JSON.stringify({id: this.flying.id, actions}))
+    this.model.send_msg(JSON.stringify({id: this.flying.id, tab: this.tab, actions}))
   }
 
   unconfirmed() {

@@ -3,7 +3,6 @@
 import {unpack} from "./packing.js"
 import {Page} from "./page.js"
 
-const SHEET_FIELDS = ["graph", "seed", "mixing", "member", "kind", "heads", "edits"]
 const NOT_STORED = '<p class="hint">This file holds this panel only for the settings of the '
   + "lesson's steps. Go to a step, or use the live page.</p>"
 
@@ -47,7 +46,7 @@ const holds = (key, fields, settings) => `${key}` === `${fields.map((name) => se
 class Stored {
   constructor(index, sheets) {
     Object.assign(this, {index, sheets, settings: {...index.start}, opened: [], waiting: true})
-    this.card = index.lesson.cards[0]
+    this.card = index.lesson.cards[index.card]
   }
 
   unconfirmed() { return this.waiting ? this.changes : {} }
@@ -56,6 +55,8 @@ class Stored {
     if (action === "lesson") {
       this.card = this.index.lesson.cards.find(({place}) => `${place}` === `${argument.slice(1)}`)
       this.settings = {...this.card.settings}
+    } else if (action === "finishLesson") {
+      this.card = {html: this.index.lesson.ending}
     } else if (action === "set") {
       Object.assign(this.settings, "member" in argument && {focus: null}, argument)
     }
@@ -80,7 +81,7 @@ class Stored {
     const turn = (this.turn = {})
     // A model of the user's own shows its real number of heads, and has one sheet for it.
     const k = index.sheets.findIndex(({key, cannot, settings: own}) =>
-      holds(key, SHEET_FIELDS, "heads" in cannot ? {...settings, heads: own.heads} : settings))
+      holds(key, index.fields, "heads" in cannot ? {...settings, heads: own.heads} : settings))
     const sheet = await this.open(k)
     if (turn !== this.turn) return
     const {stops, cannot} = index.sheets[k]
@@ -96,9 +97,10 @@ class Stored {
     }
     this.waiting = false
     const members = stops.member.length
+    const has = [members > 1 && "members", stops.kind.length > 1 && "kind"]
     this.page.receive({
       scene: scene.scene, frame: this.frame, slots, status: "",
-      controls: {settings: {...settings}, cannot, stops, members, graphs: [], has: members > 1 ? ["members"] : []},
+      controls: {settings: {...settings}, cannot, stops, members, graphs: [], has},
     })
   }
 }

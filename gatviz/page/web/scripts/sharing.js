@@ -40,9 +40,12 @@ export function followInAddressBar(page) {
 }
 
 export async function reloadWhenBack(page) {
-  const url = address(page) ?? (page.linked ? location.href : null)
+  const url = address(page) ?? (page.linked ? "?graph=upload" : null)
   if (!url) return page.notify("The connection to the server was lost. Reload the page to go on.")
-  page.notify("The connection to the server was lost. This view will come back as soon as the server does.")
+  const outlook = page.settings.graph === "upload" ? "Your upload went with it: drop the files again when the page reloads."
+    : page.parts.controls.live ? "Your live run went with it. The trained network will come back as soon as the server does."
+    : "This view will come back as soon as the server does."
+  page.notify(`The connection to the server was lost. ${outlook}`)
   for (;;) {
     // A lecture hall should not all knock at once.
     await new Promise((resume) => setTimeout(resume, RETRY_DELAY * (0.5 + Math.random())))

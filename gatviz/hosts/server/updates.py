@@ -1,10 +1,9 @@
-"""Turns a visitor's state into the parts of the page that the browser does not yet have."""
+"""What one browser has been sent, and so which parts of the page it still needs."""
 
 import time
 from collections.abc import Mapping
 from typing import Any
 
-from gatviz.core.graph import UNLABELLED
 from gatviz.data.built_in import TITLES
 from gatviz.data.scenes import FAMILIES
 from gatviz.hosts.server import workers
@@ -14,32 +13,33 @@ from gatviz.lessons.lesson import Lesson
 from gatviz.page import panels
 from gatviz.page.curves import curves
 from gatviz.page.markup import render
-from gatviz.page.screen import Screen
+from gatviz.page.parts import html_parts, plot_parts
 from gatviz.page.window import WHOLE_NODES, Box
-from gatviz.state.stage import Memo
+from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import OWN, UPLOAD, State
-from gatviz.state.view import View
 
 QUICK_SECONDS = 0.004  # a frame this quick costs less than handing it to a thread
 LARGE_NODES = 1_000
 
 
-class Painter:
+class Updates:
     def __init__(self, state: State, lessons: Mapping[str, Lesson], linkable: bool) -> None:
         self.state, self.lessons, self.linkable = state, lessons, linkable
         self.boxes: dict[str, Box] = {}  # where each plot of a large graph is zoomed to
-        self.view: View | None = None  # the last one that was drawn
+        self.snapshot: Snapshot | None = None  # the last one that was drawn
         self.sent: dict[str, Any] = {}
         self.owes_baselines = False
-        self._memo: Memo = {}
         self._card: Card | None = None
         self._was_quick = False
 
-    async def paint(self, place: Place | None, playing: bool) -> dict[str, Any]:
-        """Everything is read from the state before the first pause, so a frame is of one moment."""
-        state, last = self.state, self.view
-        view = state.view(wait=False)
-        is_new = last is None or (last.source, last.member) != (view.source, view.member)
+    async def next(self, place: Place | None, playing: bool) -> dict[str, Any]:
+        """The state is read before the first `await`, so that all parts are of one moment."""
+        state, last = self.state, self.snapshot
+        now = state.snapshot(wait=False)
+        is_new = last is None or (last.source, last.settings.member) != (
+            now.source,
+            now.settings.member,
+        )
         if is_new:
             self.boxes = {}
         slots, controls = self._slots(playing), self._controls()
@@ -47,30 +47,38 @@ class Painter:
 
         def draw() -> dict[str, Any]:
             started = time.thread_time()
-            screen = Screen(view, self._memo, boxes)
-            is_large = view.graph.n > LARGE_NODES
-            # On a large graph the baselines take as long as the picture, so they follow it.
-            is_dragged = last is not None and not is_new and last.noise != view.noise
-            self.owes_baselines = is_dragged and is_large and bool(view.baselines)
-            slots.update(screen.slots(with_baselines=not self.owes_baselines))
-            parts = screen.plots() | {"controls": _with_view(controls, screen, defaults, place)}
-            self._was_quick = screen.whole and time.thread_time() - started < QUICK_SECONDS
+            # On a large graph the baselines take as long as the plots, so they are sent later.
+            is_dragged = (
+                last is not None and not is_new and last.settings.noise != now.settings.noise
+            )
+            self.owes_baselines = is_dragged and now.graph.n > LARGE_NODES and bool(now.baselines)
+            slots.update(html_parts(now, with_baselines=not self.owes_baselines))
+            parts = plot_parts(now, boxes)
+            has_link = self.linkable and now.settings.graph != UPLOAD
+            parts["controls"] = controls | {
+                "settings": now.shown_settings(),
+                "members": now.source.members,
+                "has": controls["has"] + panels.abilities(now),
+                "cannot": controls["cannot"] | now.cannot,
+                "link": link_to(now, defaults, place) if has_link else None,
+            }
+            self._was_quick = not parts["pooled"] and time.thread_time() - started < QUICK_SECONDS
             return parts
 
-        if self._was_quick and not is_new and view.graph.n <= LARGE_NODES:
+        if self._was_quick and not is_new and now.graph.n <= LARGE_NODES:
             parts = draw()
         else:
-            is_slow = is_new and view.source.graph.n > WHOLE_NODES
+            is_slow = is_new and now.source.graph.n > WHOLE_NODES
             parts = await workers.run(workers.FILES if is_slow else workers.FRAMES, draw)
         if place != (self._card and self._card.place):
-            own = state.subjects.get(OWN)
+            own = state.experiments.get(OWN)
             self._card = place and await workers.run(workers.FRAMES, card_at, place, own)
         slots["lesson"] = panels.lesson_card(self._card)
-        self.view = view
+        self.snapshot = now
         return self._unsent(parts) | {"slots": self._unsent(slots)}
 
     def while_loading(self) -> dict[str, Any]:
-        """The last picture stays, and the list of graphs shows the one that is coming."""
+        """The last plots stay, and the list of graphs shows the one that is coming."""
         if "controls" not in self.sent:
             return {}
         last = self.sent["controls"]
@@ -106,28 +114,10 @@ class Painter:
         }
         unlinkable = next((reason for reason, applies in reasons.items() if applies), None)
         has = {"server": True, "seed": family, "mixing": family and family.has_mixing}
-        names = {name: subject.graph.name for name, subject in state.subjects.items()}
+        names = {name: own.graph.name for name, own in state.experiments.items()}
         return {
+            "live": state.live is not None,
             "graphs": list((names | TITLES).items()),
             "has": [name for name, applies in (has | {"link": not unlinkable}).items() if applies],
             "cannot": {"link": unlinkable} if unlinkable else {},
         }
-
-
-def _with_view(
-    controls: dict[str, Any], screen: Screen, defaults: dict[str, Any], place: Place | None
-) -> dict[str, Any]:
-    view = screen.view
-    has = {
-        "members": view.source.members > 1,
-        "kind": "kind" not in view.cannot,
-        "predictions": view.is_trained and view.trace.logits is not None,
-        "mistakes": view.predicts_nodes and (view.graph.labels != UNLABELLED).any(),
-    }
-    return controls | {
-        "settings": view.shown_settings(),
-        "members": view.source.members,
-        "has": controls["has"] + [name for name, applies in has.items() if applies],
-        "cannot": controls["cannot"] | view.cannot,
-        "link": link_to(view, defaults, place) if "link" in controls["has"] else None,
-    }

@@ -17,6 +17,12 @@ def event_loop_of(document: Document) -> asyncio.AbstractEventLoop:
     return server.application_context.io_loop.asyncio_loop if server else asyncio.get_running_loop()
 
 
+def is_connected(document: Document) -> bool:
+    """Whether a browser still has this document open. In a notebook, always."""
+    context: Any = document.session_context
+    return not (context and context.server_context) or context.session.connection_count > 0
+
+
 def send_without_delay(document: Document | None) -> None:
     """A Bokeh message is several small writes, and Nagle's algorithm holds the last for 40 ms."""
     session = getattr(document and document.session_context, "session", None)

@@ -16,14 +16,14 @@ PAUSE_PER_REQUEST, LONGEST_PAUSE = 0.02, 4  # in seconds; in times the epoch's o
 SMALL_GRAPH = 100  # for these, every number of heads is trained ahead of the slider
 
 
-class Training:
+class Scheduler:
     requests = 0  # from all visitors, so far
 
     def __init__(self, state: State, changed: Callable[[], None]) -> None:
         self.state, self.changed = state, changed
         self._playing: Run | None = None
         self._steps = 0  # single epochs that were asked for
-        self._awaited: list[Run] = []  # unfinished when the last picture was taken
+        self._awaited: list[Run] = []  # unfinished when the last snapshot was taken
 
     @property
     def playing(self) -> bool:
@@ -52,7 +52,7 @@ class Training:
         return ""
 
     def note_unfinished(self) -> None:
-        """Call before taking a picture. Another visitor or job may be the one to finish a run."""
+        """Call before taking a snapshot. Another visitor or job may be the one to finish a run."""
         self._awaited = [run for run in self.state.runs().values() if not run.done]
 
     @property
@@ -101,9 +101,9 @@ class Training:
 
     def _ahead(self) -> Run | None:
         source = self.state.source()
-        if source.trainer is None or self.state.graph not in TITLES or source.graph.n > SMALL_GRAPH:
+        if source.runs is None or self.state.graph not in TITLES or source.graph.n > SMALL_GRAPH:
             return None
-        runs = (source.trainer.run(self.state.kind, heads) for heads in range(1, MAX_HEADS + 1))
+        runs = (source.runs.run(self.state.kind, heads) for heads in range(1, MAX_HEADS + 1))
         return next((run for run in runs if not run.done), None)
 
 
@@ -112,10 +112,10 @@ async def advance_a_slice(run: Run) -> None:
 
 
 def _giving_way(run: Run) -> None:
-    """Replies share Python's lock with training, so it pauses for as many as it held up."""
+    """Replies share Python's lock with training, so training pauses when there are many."""
     deadline = time.monotonic() + SLICE_SECONDS
     while not run.done and (started := time.monotonic()) < deadline:
-        before = Training.requests
+        before = Scheduler.requests
         run.advance(0)
         longest = min(LONGEST_PAUSE * (time.monotonic() - started), SLICE_SECONDS)
-        time.sleep(min(PAUSE_PER_REQUEST * (Training.requests - before), longest))
+        time.sleep(min(PAUSE_PER_REQUEST * (Scheduler.requests - before), longest))

@@ -1,0 +1,158 @@
+"""A graph to look at, with the model to show on it or the means to train one."""
+
+import itertools
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gatviz.core import batches
+from gatviz.core.arrays import Array, Features
+from gatviz.core.errors import InputError
+from gatviz.core.graph import UNLABELLED, Graph
+from gatviz.core.network import Network
+from gatviz.core.noise import MAX_NOISY_VALUES, noise_like, with_noise
+from gatviz.core.split import split_of, split_within
+from gatviz.core.trace import Model
+from gatviz.core.training import Recipe
+from gatviz.data.load import built_in_name, load
+from gatviz.data.scenes import Scene
+from gatviz.layout.arrangement import Arrangement, arrange
+from gatviz.models.recorded.recording import Recorded
+from gatviz.models.resolve import as_model
+from gatviz.state.memo import once
+from gatviz.state.runs import Runs
+
+_tokens = itertools.count()
+
+
+class Roles(NamedTuple):
+    """Masks of labelled nodes."""
+
+    training: Array
+    validation: Array  # their labels chose when training stopped
+    held_out: Array
+
+
+@dataclass(eq=False)
+class Experiment:
+    """Visitors may share an experiment, so nothing in it depends on their settings."""
+
+    graph: Graph
+    runs: Runs | None = None  # None when there is nothing to learn from
+    model: Model | None = None  # the user's own; `runs` then trains only the baselines
+    arranged: Arrangement | None = None
+    token: int = field(default_factory=_tokens.__next__)  # tells a browser of another graph
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+    _noise: list[tuple[Features, Array]] = field(default_factory=list)
+    _roles: Roles | None = None
+
+    @classmethod
+    def of(cls, graph: Graph, model: Model | None = None) -> "Experiment":
+        if model is not None:
+            graph = model.matched(graph)
+            model.inputs(graph)  # a mismatch should fail here, not in the page
+        if (graph.labels == UNLABELLED).all():
+            return cls(graph, None, model)
+        if model is None:
+            split = split_of(graph)
+            return cls(graph, Runs(lambda: (graph, split), Recipe()))
+        return cls(graph, _baseline_runs(graph, model), model)
+
+    @classmethod
+    def given(cls, graph: Any, network: Any, call: Any = None) -> "Experiment | None":
+        """From the arguments of `explore` and `export`; None for a built-in graph alone."""
+        model = None if network is None else as_model(network, call)
+        if graph is None and isinstance(model, Recorded):
+            graph = model.graph()
+        if model is None:
+            return None if graph is None or built_in_name(graph) else cls.of(load(graph))
+        if graph is None:
+            raise InputError("A network needs the graph to run on: pass that too")
+        return cls.of(load(graph), model)
+
+    @once
+    def members(self) -> int:
+        return batches.size(self.graph)
+
+    def member(self, k: int) -> "Experiment":
+        """One graph of a batch."""
+        if self.members == 1:
+            return self
+        return Experiment(
+            batches.member(self.graph, min(k, self.members - 1)), self.runs, self.model
+        )
+
+    def arrangement(self) -> Arrangement:
+        with self._lock:
+            self.arranged = self.arranged or arrange(self.graph)
+        return self.arranged
+
+    def cannot(self) -> dict[str, str]:
+        """The controls that do not apply, each with the reason."""
+        reasons = {}
+        if np.prod(self.graph.x.shape) > MAX_NOISY_VALUES:
+            reasons["noise"] = "This graph has too many features to add noise to them all."
+        if self.model is not None:
+            reasons |= dict.fromkeys(("heads", "kind"), "Fixed by the model that you gave.")
+            reasons["train"] = "This model is already trained."
+            reasons |= self.model.cannot(self.graph)
+        elif self.runs is None:
+            reasons["train"] = "Training needs labels, and this graph has none."
+        return reasons
+
+    def roles(self, model: Model) -> Roles:
+        """All networks here share one split, so the first one answers for the rest."""
+        if self._roles is None and isinstance(self.graph, Scene) and self.model is None:
+            nobody, scored = np.zeros(self.graph.n, bool), self.graph.test_mask
+            self._roles = Roles(nobody, nobody, ~nobody if scored is None else scored)
+        self._roles = self._roles or _roles(self.graph, model)
+        return self._roles
+
+    @property
+    def noise(self) -> float:
+        """The σ that the graph's features already hold."""
+        return self.graph.noise if isinstance(self.graph, Scene) else 0.0
+
+    @property
+    def unreliable(self) -> Array | None:
+        return self.graph.unreliable if isinstance(self.graph, Scene) else None
+
+    def noisy(self, inputs: Features, amount: float) -> Features:
+        return with_noise(inputs, self._noise_draw(inputs), amount) if amount else inputs
+
+    def _noise_draw(self, inputs: Features) -> Array:
+        if isinstance(self.graph, Scene) and self.graph.noise_draw is not None:
+            return self.graph.noise_draw
+        with self._lock:
+            for known, draw in self._noise:
+                if known is inputs:
+                    return draw
+            # Two are enough: one for the inputs of the user's model, and one for our networks'.
+            self._noise = [*self._noise[-1:], (inputs, noise_like(inputs))]
+            return self._noise[-1][1]
+
+
+def _roles(graph: Graph, model: Model) -> Roles:
+    labelled = graph.labels != UNLABELLED
+    used, stopping = model.trained_on(graph) & labelled, graph.val_mask
+    if stopping is None and isinstance(model, Network):
+        with suppress(InputError):  # all of this graph's labels are for testing
+            stopping = split_of(graph).validation
+    validation = used & (False if stopping is None else stopping)
+    return Roles(used & ~validation, validation, model.unseen(graph) & labelled)
+
+
+def _baseline_runs(graph: Graph, model: Model) -> Runs | None:
+    """Baselines must not learn from the nodes on which the model is measured."""
+    training, validation, held_out = _roles(graph, model)
+    if not held_out.any() or not (training | validation).any():
+        return None
+    split = split_within(graph, training | validation, held_out)
+    shape: dict[str, Any] = {}
+    if isinstance(model, Network):
+        heads, hidden = model.layers[0].bias.shape
+        shape = {"layers": model.depth, "heads": heads, "hidden": hidden}
+    return Runs(lambda: (graph, split), Recipe(**shape))

@@ -1,0 +1,43 @@
+"""Recomputing only what a change made stale."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar, TypeVarTuple
+
+T = TypeVar("T")
+Inputs = TypeVarTuple("Inputs")
+
+
+class Memo:
+    """Remembers each function's last call: `memo(f, a, b)` is `f(a, b)`.
+
+    While the inputs stay the same, it returns the very same object. So the steps that take that
+    object as an input are not run again either.
+    """
+
+    def __init__(self) -> None:
+        self._last: dict[Callable[..., Any], tuple[tuple[Any, ...], Any]] = {}
+
+    def __call__(self, compute: Callable[[*Inputs], T], *inputs: *Inputs) -> T:
+        last = self._last.get(compute)
+        if last is None or not _same(last[0], inputs):
+            last = self._last[compute] = inputs, compute(*inputs)
+        return last[1]
+
+
+class once(Generic[T]):
+    """Like cached_property, whose lock in Python 3.11 would make all visitors wait for one."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute = compute
+
+    def __get__(self, owner: Any, _: type) -> T:
+        return vars(owner).setdefault(self.compute.__name__, self.compute(owner))
+
+
+def _same(a: Any, b: Any) -> bool:
+    """Plain values are compared by equality; arrays and other large objects by identity."""
+    if a is b:
+        return True
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return len(a) == len(b) and all(map(_same, a, b))
+    return type(a) is type(b) and isinstance(a, int | float | str | bytes) and a == b
