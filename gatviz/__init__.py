@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gatviz.api.questions import assess, explain
     from gatviz.api.tracing import trace
     from gatviz.api.training import train
     from gatviz.core.errors import InputError
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "Graph": "core.graph",
     "InputError": "core.errors",
+    "assess": "api.questions",
+    "explain": "api.questions",
     "explore": "hosts.server.explorer",
     "export": "hosts.offline.export",
     "gat": "core.single_head",
@@ -31,6 +34,8 @@ _HOMES = {
 __all__ = [
     "Graph",
     "InputError",
+    "assess",
+    "explain",
     "explore",
     "export",
     "gat",

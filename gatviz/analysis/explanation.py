@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gatviz.analysis.flow import follow
+from gatviz.analysis.lookup import positions
 from gatviz.core.arrays import Array
 from gatviz.core.trace import AS_TRAINED, Conditions, Trace
 
@@ -89,6 +90,22 @@ class Explanation:
     def _named(self, column: str, nodes: Array) -> dict[str, Any]:
         ids = self.trace.graph.node_ids
         return {column: [ids[node] for node in nodes]}
+
+    def to_pyg(self, **model_arguments: Any) -> Any:
+        """A torch_geometric Explanation, whose `edge_mask` is flow scaled to a largest of 1.
+
+        `model_arguments` are what the model takes besides x and edge_index, such as `batch`.
+        """
+        from gatviz.analysis.to_pyg import to_pyg  # imports torch
+
+        at = self._columns_of(self.trace.graph.edge_index)
+        flow, effect = np.append(self.flow, 0)[at], np.append(self.effect, np.nan)[at]
+        return to_pyg(self.trace, self.node, flow, effect, self.node_flow, model_arguments)
+
+    def _columns_of(self, edge_index: Array) -> Array:
+        """Where each of these edges is in the arrays, or -1."""
+        to_key = [1, self.trace.graph.n]
+        return positions(to_key @ edge_index, to_key @ self.edge_index)
 
     def __repr__(self) -> str:
         graph = self.trace.graph

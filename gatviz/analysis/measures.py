@@ -1,45 +1,19 @@
 """Numbers that summarise predictions and attention."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from gatviz.analysis.metrics import Accuracy as Accuracy
 from gatviz.core.arrays import Array
 from gatviz.core.cells import Cells, entropy
 from gatviz.core.graph import UNLABELLED
 from gatviz.core.trace import Trace
-
-Z_95 = 1.96
-
-
-@dataclass(frozen=True, eq=False)
-class Accuracy:
-    right: Array  # for each held-out node, whether its prediction is right
-
-    @property
-    def value(self) -> float:
-        return float(self.right.mean())
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval, which stays honest for few nodes and near 100%."""
-        p, k = self.value, Z_95**2 / len(self.right)
-        half = np.sqrt(k * p * (1 - p) + k**2 / 4)
-        return (p + k / 2 - half) / (1 + k), (p + k / 2 + half) / (1 + k)
-
-    def differs_from(self, other: "Accuracy") -> bool:
-        """McNemar's exact test at 5%: is the gap, on the same nodes, more than chance?"""
-        from scipy.special import bdtr  # slow to import
-
-        wins, losses = np.sum(self.right & ~other.right), np.sum(~self.right & other.right)
-        return bool(2 * bdtr(min(wins, losses), wins + losses, 0.5) < 0.05)
 
 
 def accuracy(trace: Trace, held_out: Array) -> Accuracy | None:
     """None when there is no node prediction, or no labelled node to check it on."""
     predicted, labels = trace.predicted, trace.graph.labels
     held_out = held_out & (labels != UNLABELLED)
-    if predicted is None or trace.per_graph or not held_out.any():
+    if predicted is None or trace.per_graph or trace.task != "classes" or not held_out.any():
         return None
     return Accuracy(predicted[held_out] == labels[held_out])
 

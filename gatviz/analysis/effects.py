@@ -1,0 +1,158 @@
+"""Effects: the output with an edge minus the output without it, measured by running the model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gatviz.analysis.explanation import Explanation
+from gatviz.analysis.lookup import positions
+from gatviz.analysis.unrolled import Unrolled, unroll
+from gatviz.core.arrays import Array, Features
+from gatviz.core.errors import InputError
+from gatviz.core.network import Network
+from gatviz.core.prediction import Prediction
+from gatviz.core.trace import AS_TRAINED, Conditions, Model, Trace
+
+MAX_CUTS, MIN_CUTS = 300, 20  # a shortlist's length: the first, or less where cuts are costly
+# Work is counted in edges that a model runs over.
+MAX_WORK, WORK_PER_RUN = 5_000_000, 300_000
+FEATURES_PER_EDGE = 16  # so many of a node's features cost about as much as one edge
+EXTRA_HOPS = 3  # how much further than its attention layers a model is tried for reach
+ROUNDING = 1e-5  # float32 sums differ by this share when their terms come in another order
+
+
+@dataclass(frozen=True, eq=False)
+class Cutter:
+    """Measures cuts of the graph in `trace`, which is `model.run(graph, conditions, x)`."""
+
+    model: Model
+    trace: Trace
+    conditions: Conditions = AS_TRAINED
+    x: Features | None = None
+
+    def explain(self, node: int | None) -> Explanation:
+        """Flow, with the effects of the edges that carry most of it."""
+        why = Explanation.of_flow(self.trace, node, self.conditions)
+        why = replace(why, notes=blind_spots(self.model, self.trace))
+        if reason := self.cannot(node):
+            return replace(why, notes=(*why.notes, f"No effect was measured. {reason}"))
+
+        graph, field = self.trace.graph, self.field(node)
+        if field is not None or node is None:  # layers without attention may reach further
+            why = why.with_edges(graph.edge_index[:, field.edges if field else slice(None)])
+        pairs, pair_of_edge = np.unique(self.pairs(why.edge_index), return_inverse=True)
+        ranked = np.argsort(-np.bincount(pair_of_edge, why.flow), kind="stable")
+        ranked = ranked[self.can_cut(pairs[ranked])]
+        measured = self.effects(node, pairs[ranked], field)
+        effect = np.full(len(pairs), np.nan)
+        effect[ranked[: len(measured)]] = measured
+        notes = why.notes
+        if len(measured) < len(ranked):
+            notes += (
+                f"Of {len(ranked):,} possible cuts, the {len(measured)} with most flow were made.",
+            )
+        return replace(why, effect=effect[pair_of_edge], notes=notes)
+
+    def cannot(self, node: int | None) -> str | None:
+        """Why cuts cannot be measured for this output, if they cannot."""
+        prediction = self.trace.prediction
+        if reason := self.model.cannot(self.trace.graph).get("cut"):
+            return reason
+        if prediction is None:
+            return "The model gives no prediction that gatviz reads: see output=."
+        return None if prediction.covered[node or 0] else "This node has no prediction."
+
+    def pairs(self, edge_index: Array) -> Array:
+        """One number for each edge, which its reverse shares."""
+        return edge_index.min(axis=0) * self.trace.graph.n + edge_index.max(axis=0)
+
+    def can_cut(self, pairs: Array) -> Array:
+        """Self-loops stay, and so do the pairs that a layer attends to without an edge."""
+        graph = self.trace.graph
+        low, high = np.divmod(pairs, graph.n)
+        near = np.zeros(graph.n, bool)
+        near[low] = True
+        real = self.pairs(graph.edge_index[:, near[graph.edge_index].any(axis=0)])
+        return (low != high) & np.isin(pairs, real)
+
+    def field(self, node: int | None) -> Unrolled | None:
+        """The node's receptive field, if running the model on that alone gives its output."""
+        layers = self.trace.layers
+        if node is None or any(layer.dense for layer in layers):
+            return None
+        for hops in range(len(layers), len(layers) + EXTRA_HOPS + 1):
+            field = unroll(self.trace.graph, node, hops)
+            if self._outputs(field, np.array([], int)) is not None:
+                return field
+        return None
+
+    def effects(self, node: int | None, pairs: Array, field: Unrolled | None) -> Array:
+        """The effect of cutting each pair alone, for as many of the first as time allows."""
+        before, pairs = self.trace.prediction, pairs[:MAX_CUTS]
+        assert before is not None
+        if not len(pairs):
+            return np.zeros(0)
+        outputs = None if field is None else self._cut_in_field(field, pairs)
+        if outputs is None:
+            outputs = self._cut_in_graph(node, pairs)
+        return fall(before, node or 0, outputs)
+
+    def _cut_in_field(self, field: Unrolled, pairs: Array) -> Array | None:
+        graph = self.trace.graph
+        cut_of_edge = positions(self.pairs(graph.edge_index[:, field.edges]), pairs)
+        changed = field.changed_by(cut_of_edge, len(pairs))
+        work = np.cumsum(changed @ (field.degree + 1 + graph.x.shape[1] // FEATURES_PER_EDGE))
+        work = work[: max(MIN_CUTS, np.searchsorted(work, MAX_WORK))]
+        _, starts = np.unique(work // WORK_PER_RUN, return_index=True)
+        outputs = []
+        for start, stop in zip(starts, [*starts[1:], len(work)], strict=True):
+            outputs.append(
+                self._outputs(*field.with_copies(changed[start:stop], cut_of_edge - start))
+            )
+            if outputs[-1] is None:
+                return None
+        return np.vstack(outputs)  # type: ignore[arg-type]
+
+    def _outputs(self, field: Unrolled, tops: Array) -> Array | None:
+        """The output at `tops`; None unless the uncut top still gives the node's real output."""
+        graph, real = self.trace.graph, self.trace.prediction
+        part, place = field.as_graph(graph)
+        inputs = self.model.inputs(graph) if self.x is None else self.x
+        x = None if inputs is graph.x else inputs[field.nodes[np.argsort(place)]]
+        try:
+            found = self.model.run(part, self.conditions, x).prediction
+        except InputError:  # such as a model with an embedding for each node
+            return None
+        if real is None or found is None or found.output.shape != (part.n, real.output.shape[1]):
+            return None
+        expected = real.output[field.nodes[0]]
+        gap = np.abs(found.output[place[0]] - expected).max()
+        return found.output[place[tops]] if gap <= ROUNDING * np.abs(expected).max() else None
+
+    def _cut_in_graph(self, node: int | None, pairs: Array) -> Array:
+        """One run of the whole graph for each cut, which is right for any model."""
+        graph, outputs = self.trace.graph, []
+        work = sum(len(layer.alpha) for layer in self.trace.layers) + graph.n
+        for pair in pairs[: max(MIN_CUTS, MAX_WORK // work)]:
+            cut = graph.without_edges([divmod(pair, graph.n)])
+            after = self.model.run(cut, self.conditions, self.x).prediction
+            assert after is not None
+            outputs.append(after.output[node or 0])
+        return np.array(outputs)
+
+
+def fall(before: Prediction, row: int, outputs: Array) -> Array:
+    """How much less each of `outputs` supports the prediction in one row of `before`."""
+    before = replace(before, output=before.output[np.full(len(outputs), row)])
+    return before.strength(before) - replace(before, output=outputs).strength(before)
+
+
+def blind_spots(model: Model, trace: Trace) -> tuple[str, ...]:
+    """Sentences on where flow is only a guide."""
+    if not isinstance(model, Network):
+        unseen = "any skip path or layer without attention that this model has"
+    elif getattr(model, "skip", False):
+        unseen = "this network's skip paths"
+    else:
+        return ()
+    return (f"Flow is only a guide: it does not see {unseen}.", *trace.left_out)

@@ -1,0 +1,14 @@
+"""Finding many numbers in an array at once."""
+
+import numpy as np
+
+from gatviz.core.arrays import Array
+
+
+def positions(wanted: Array, among: Array) -> Array:
+    """Where each wanted number is among some distinct ones, or -1."""
+    if not len(among):
+        return np.full(len(wanted), -1)
+    order = np.argsort(among, kind="stable")
+    place = order[np.searchsorted(among[order], wanted) % len(among)]
+    return np.where(among[place] == wanted, place, -1)

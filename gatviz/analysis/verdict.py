@@ -1,0 +1,148 @@
+"""The findings in words. Python, the command and the page all show these sentences."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gatviz.analysis.findings import Findings
+from gatviz.analysis.metrics import METRICS
+from gatviz.core.network import Network
+
+NEARLY_UNIFORM, SLIGHTLY_UNEVEN = 0.98, 0.9
+TITLES = {
+    "learned": "As learned",
+    "uniform": "α forced uniform",
+    "majority": "Always the commonest class",
+    "plain_mean": "Plain mean, retrained",
+    "plain_mean_with_skip": "Plain mean with skip, retrained",
+    "features_alone": "Features alone, retrained",
+}
+
+
+class Sentence(NamedTuple):
+    before: str
+    point: str = ""  # the words to stress
+    after: str = ""
+
+    def __str__(self) -> str:
+        return "".join(self)
+
+
+def verdict(findings: Findings) -> list[Sentence]:
+    parts = [_evenness, _uniform, _majority, _baselines, _faithfulness]
+    sentences = []
+    if left_out := findings.scoring.learned.left_out:
+        parts = [_majority, _baselines]
+        sentences = [
+            Sentence(
+                "There is ", "no verdict on attention", ": gatviz sees only part of this model."
+            )
+        ]
+        sentences += map(Sentence, left_out)
+    return sentences + [sentence for part in parts for sentence in part(findings)]
+
+
+def _evenness(findings: Findings) -> Iterator[Sentence]:
+    heads = [head for head in findings.heads if len(head.rows)]
+    layers = {k: np.mean([h.evenness for h in heads if h.layer == k]) for k, *_ in heads}
+    if layers:
+        layer, least = min(layers.items(), key=lambda item: item[1])
+        word = "slightly uneven" if least > SLIGHTLY_UNEVEN else "uneven"
+        where = f"in layer {layer + 1} of {len(layers)}, the least even, " * (len(layers) > 1)
+        yield Sentence(
+            "Attention is ",
+            "nearly uniform" if least > NEARLY_UNIFORM else word,
+            f": {where}its entropy is {least:.1%} of a plain mean's.",
+        )
+
+
+def _uniform(findings: Findings) -> Iterator[Sentence]:
+    scoring, metric = findings.scoring, findings.scoring.metric
+    if "uniform" not in findings.results:
+        yield Sentence(f"Equal weights were not tried. {findings.cannot['uniform']}")
+        return
+    learned, (forced, changed) = findings.results["learned"].score, findings.results["uniform"]
+    count = f"{changed:,} of {scoring.rows.sum():,} predictions" if changed is not None else ""
+    start = "Forcing equal weights "
+    if metric is None or learned is None or forced is None:
+        if count:
+            yield Sentence(start, f"changes {count}", ".")
+        yield Sentence(
+            "There is no score to compare: that needs a test split with known answers, or metric=."
+        )
+        return
+    point = f"{'raises' if forced.value > learned.value else 'lowers'} {metric.title}"
+    if forced.value == learned.value:
+        point = f"makes no difference to {metric.title}"
+    elif metric.better:
+        point = {
+            "same": f"makes no clear difference to {metric.title}",
+            "unsure": f"{point}, but on too few cases to be sure",
+        }.get(scoring.compare(forced, learned), point)
+    figures = f" ({metric.text(learned.value)} → {metric.text(forced.value)})"
+    yield Sentence(start, point, figures + (f". It changes {count}." if count else "."))
+
+
+def _against(findings: Findings, name: str) -> tuple[str, str]:
+    """How the model stands against a rival, and the rival's score as text."""
+    scoring = findings.scoring
+    learned, rival = findings.results["learned"].score, findings.results[name].score
+    assert learned is not None and rival is not None and scoring.metric is not None
+    standing = {"worse": "better", "better": "worse"}.get(scoring.compare(rival, learned))
+    return standing or "not clearly better or worse", scoring.metric.text(rival.value)
+
+
+def _majority(findings: Findings) -> Iterator[Sentence]:
+    scoring, prediction = findings.scoring, findings.scoring.learned.prediction
+    if findings.majority is None or prediction is None:
+        return
+    names = dict(enumerate(prediction.graph.class_names))
+    always = f"always answering “{names.get(findings.majority, findings.majority)}”"
+    if scoring.metric is METRICS["roc_auc"]:
+        share = np.mean(prediction.truth[scoring.rows] == findings.majority)
+        yield Sentence(f"The score is ROC AUC; on accuracy, {always} would get {share:.1%}.")
+    standing, score = _against(findings, "majority")
+    if standing != "better":
+        yield Sentence("The model is ", f"{standing} than {always}", f" ({score}).")
+
+
+def _baselines(findings: Findings) -> Iterator[Sentence]:
+    if not {"plain_mean", "plain_mean_with_skip"} <= findings.results.keys():
+        return
+    model = findings.model
+    plain, with_skip = _against(findings, "plain_mean"), _against(findings, "plain_mean_with_skip")
+    if isinstance(model, Network) and model.skip:
+        yield Sentence(
+            "The model is ",
+            with_skip[0],
+            f" than a retrained plain mean with skip ({with_skip[1]}).",
+        )
+    else:
+        yield Sentence("The model is ", plain[0], f" than a retrained plain mean ({plain[1]}).")
+        doubt = plain[0] == "better" and with_skip[0] != "better"
+        end = ", so attention may only stand in for a skip path." if doubt else "."
+        yield Sentence("It is ", with_skip[0], f" than one with skip ({with_skip[1]}){end}")
+    if "features_alone" in findings.results:
+        standing, score = _against(findings, "features_alone")
+        if standing == "worse":
+            yield Sentence("It is ", "worse than using no edges at all", f" ({score}).")
+    if not isinstance(model, Network):
+        yield Sentence("The retrained networks are gatviz's own, not versions of your model.")
+
+
+def _faithfulness(findings: Findings) -> Iterator[Sentence]:
+    if findings.faithfulness is None:
+        return
+    agreement, chance = findings.faithfulness
+    if agreement.interval[0] <= chance:
+        point = "not clearly a better guide than chance"
+    else:
+        point = "a good guide" if agreement.value >= 0.75 else "only a rough guide"
+    cases = "graphs" if findings.scoring.learned.per_graph else "nodes"
+    yield Sentence(
+        "As an explanation, α is ",
+        point,
+        f": for {agreement.value:.0%} of {len(agreement.right)} {cases} the largest weight is also "
+        f"the largest effect, against {chance:.0%} by chance.",
+    )

@@ -1,0 +1,115 @@
+"""`gatviz.explain` and `gatviz.assess`."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gatviz.analysis.baselines import baseline_plan, baseline_recipes
+from gatviz.analysis.effects import Cutter
+from gatviz.analysis.explanation import Explanation
+from gatviz.analysis.findings import measure
+from gatviz.analysis.report import Report
+from gatviz.core import batches
+from gatviz.core.errors import InputError
+from gatviz.core.graph import Graph
+from gatviz.core.trace import Trace
+from gatviz.core.training import training
+from gatviz.data.load import load
+from gatviz.models.resolve import as_model
+
+
+def explain(
+    graph: Any,
+    model: Any,
+    node: int | str | None = None,
+    *,
+    member: int | None = None,
+    call: Callable[..., Any] | None = None,
+    output: str | None = None,
+) -> Explanation:
+    """Why this prediction? Each edge's flow of attention, beside the measured effect of its cut.
+
+    node    A position, or an id as text. Leave it out for a model that predicts whole graphs.
+    member  Which graph of a batch. `node` then counts within that graph.
+    call, output  As for `trace`.
+    """
+    model = as_model(model, call, output)
+    graph = model.matched(load(graph))
+    if member is not None:
+        graph = batches.member(graph, _whole_number("member", member))
+    position = None if node is None else _position(graph, node)
+    trace = model.run(graph)
+    if trace.per_graph and node is not None:
+        raise InputError("This model predicts whole graphs: pass member= in place of a node")
+    if node is None and not (trace.per_graph or trace.readouts):
+        raise InputError("Pass the node to explain: its position, or its id as text")
+    if node is None and batches.size(graph) > 1:
+        raise InputError(f"Pass member= to choose among these {batches.size(graph):,} graphs")
+    return Cutter(model, trace).explain(position)
+
+
+def assess(
+    graph: Any,
+    model: Any,
+    metric: str | Callable[[Any, Any], Any] | None = None,
+    *,
+    baselines: bool = True,
+    call: Callable[..., Any] | None = None,
+    output: str | None = None,
+) -> Report:
+    """Does attention matter in this model? The report prints as the verdict.
+
+    metric     "accuracy", "roc_auc", "rmse", "micro_f1", or a function of (output, data).
+               By default, the one that fits the task.
+    baselines  Whether to train the networks without attention, which takes most of the time.
+    call, output  As for `trace`.
+    """
+    model = as_model(model, call, output)
+    loaded = model.matched(load(graph))
+    report = Report(
+        measure(model, loaded, _of_trace(metric, graph) if callable(metric) else metric)
+    )
+    if not (baselines and report.takes_baselines and (plan := baseline_plan(loaded, model))):
+        return report
+    split, shape = plan
+    return report.with_baselines(
+        {
+            name: deque(training(loaded, recipe, split), maxlen=1)[0].network
+            for name, recipe in baseline_recipes(shape).items()
+        }
+    )
+
+
+def _of_trace(metric: Callable[[Any, Any], Any], data: Any) -> Callable[[Trace], float]:
+    def score(trace: Trace) -> float:
+        value = metric(trace.output, data)
+        try:
+            return float(value)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"metric must return one number, not {type(value).__name__}"
+            ) from error
+
+    return score
+
+
+def _position(graph: Graph, node: Any) -> int:
+    if isinstance(node, str):
+        if node not in graph.node_numbers:
+            raise InputError(f"No node has the id {node!r}")
+        return graph.node_numbers[node]
+    position = _whole_number("node", node)
+    if not 0 <= position < graph.n:
+        raise InputError(
+            f"There is no node at position {position}: they run from 0 to {graph.n - 1:,}. "
+            "To give an id, pass it as text"
+        )
+    return position
+
+
+def _whole_number(name: str, value: Any) -> int:
+    if isinstance(value, bool | np.bool_) or not hasattr(value, "__index__"):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    return int(value)
