@@ -1,4 +1,4 @@
-"""Is α a faithful explanation? How often the edge with the largest weight has the largest effect."""
+"""Is α a faithful explanation? How often the largest weight is also the largest effect."""
 
 from typing import NamedTuple
 

@@ -73,7 +73,7 @@ class Report:
 
     @property
     def faithfulness(self) -> "pd.Series | None":
-        """How often the largest weight is the largest effect: agreement, low, high, chance, sample."""
+        """How often the largest weight is also the largest effect, and how often by chance."""
         import pandas as pd
 
         if self.findings.faithfulness is None:
