@@ -34,10 +34,11 @@ class Cutter:
         """Flow, with the effects of the edges that carry most of it."""
         why = Explanation.of_flow(self.trace, node, self.conditions)
         why = replace(why, notes=blind_spots(self.model, self.trace))
-        if reason := self.cannot(node):
+        graph, field = self.trace.graph, self.field(node)
+        # A model that runs on a field can be cut. Asking it would take several more runs.
+        if field is None and (reason := self.cannot(node)):
             return replace(why, notes=(*why.notes, f"No effect was measured. {reason}"))
 
-        graph, field = self.trace.graph, self.field(node)
         if field is not None or node is None:  # layers without attention may reach further
             why = why.with_edges(graph.edge_index[:, field.edges if field else slice(None)])
         pairs, pair_of_edge = np.unique(self.pairs(why.edge_index), return_inverse=True)
@@ -77,8 +78,10 @@ class Cutter:
 
     def field(self, node: int | None) -> Unrolled | None:
         """The node's receptive field, if running the model on that alone gives its output."""
-        layers = self.trace.layers
-        if node is None or any(layer.dense for layer in layers):
+        layers, prediction = self.trace.layers, self.trace.prediction
+        if node is None or prediction is None or not prediction.covered[node]:
+            return None
+        if any(layer.dense for layer in layers):
             return None
         for hops in range(len(layers), len(layers) + EXTRA_HOPS + 1):
             field = unroll(self.trace.graph, node, hops)
@@ -95,7 +98,7 @@ class Cutter:
         outputs = None if field is None else self._cut_in_field(field, pairs)
         if outputs is None:
             outputs = self._cut_in_graph(node, pairs)
-        return fall(before, node or 0, outputs)
+        return fall(before, node or 0, outputs) if len(outputs) else np.zeros(0)
 
     def _cut_in_field(self, field: Unrolled, pairs: Array) -> Array | None:
         graph = self.trace.graph
@@ -132,6 +135,8 @@ class Cutter:
     def _cut_in_graph(self, node: int | None, pairs: Array) -> Array:
         """One run of the whole graph for each cut, which is right for any model."""
         graph, outputs = self.trace.graph, []
+        if self.cannot(node):
+            return np.zeros((0, 1))
         work = sum(len(layer.alpha) for layer in self.trace.layers) + graph.n
         for pair in pairs[: max(MIN_CUTS, MAX_WORK // work)]:
             cut = graph.without_edges([divmod(pair, graph.n)])
@@ -151,7 +156,7 @@ def blind_spots(model: Model, trace: Trace) -> tuple[str, ...]:
     """Sentences on where flow is only a guide."""
     if not isinstance(model, Network):
         unseen = "any skip path or layer without attention that this model has"
-    elif getattr(model, "skip", False):
+    elif model.skip:
         unseen = "this network's skip paths"
     else:
         return ()
