@@ -27,7 +27,6 @@ def explain(
     *,
     member: int | None = None,
     call: Callable[..., Any] | None = None,
-    output: str | None = None,
 ) -> Explanation:
     """Why this prediction? Each edge's flow of attention, beside the measured effect of its cut.
 
@@ -35,7 +34,7 @@ def explain(
     member  Which graph of a batch. `node` then counts within that graph.
     call, output  As for `trace`.
     """
-    model = as_model(model, call, output)
+    model = as_model(model, call)
     graph = model.matched(load(graph))
     if member is not None:
         graph = batches.member(graph, _whole_number("member", member))
@@ -57,7 +56,6 @@ def assess(
     *,
     baselines: bool = True,
     call: Callable[..., Any] | None = None,
-    output: str | None = None,
 ) -> Report:
     """Does attention matter in this model? The report prints as the verdict.
 
@@ -66,7 +64,7 @@ def assess(
     baselines  Whether to train the networks without attention, which takes most of the time.
     call, output  As for `trace`.
     """
-    model = as_model(model, call, output)
+    model = as_model(model, call)
     loaded = model.matched(load(graph))
     report = Report(
         measure(model, loaded, _of_trace(metric, graph) if callable(metric) else metric)
