@@ -54,6 +54,7 @@ class Graph:
     """
 
     order: Array | None = None  # the node in each row of the matrix, where one order is natural
+    _own_ids: list[str] | None = None
 
     def __init__(
         self,
@@ -112,6 +113,38 @@ class Graph:
     @cached_property
     def names(self) -> list[str]:
         return self.node_ids
+
+    @property
+    def has_names(self) -> bool:
+        return self.names is not self.node_ids
+
+    @property
+    def own_ids(self) -> list[str]:
+        """Ids as tables give them: counted within each graph of a batch, and within each type."""
+        several_types = self.types is not None and len(self.types.node_types) > 1
+        if self._own_ids is None and (several_types or self.batch is not None):
+            group = np.zeros(self.n, int) if self.batch is None else self.batch
+            if self.types is not None:
+                group = group * len(self.types.node_types) + self.types.of_node
+            if several_types or self.node_ids == _texts(np.arange(self.n)):
+                self._own_ids = _texts(places_within(group))
+        return self._own_ids or self.node_ids
+
+    @own_ids.setter
+    def own_ids(self, ids: list[str]) -> None:
+        self._own_ids = ids
+
+    def typed_ids(self, own_ids: list[str]) -> list[str]:
+        """Ids that differ between the types too, such as "movie 12"."""
+        if self.types is None or len(self.types.node_types) == 1:
+            return own_ids
+        kinds = zip(self.types.of_node.tolist(), own_ids, strict=True)
+        return [f"{self.types.node_types[kind]} {own}" for kind, own in kinds]
+
+    @property
+    def split_masks(self) -> list[Array | None]:
+        """The training, validation and test masks, each as (nodes, splits) or None."""
+        return self._splits
 
     @cached_property
     def node_numbers(self) -> dict[str, int]:
@@ -178,6 +211,14 @@ class Graph:
             f"{self.x.shape[1]:,} features, {len(self.class_names)} classes)"
         )
         return "\n  ".join([summary, *self.report])
+
+
+def places_within(group: Array) -> Array:
+    """For each item, how many items of its group come before it."""
+    sizes, places = np.bincount(group), np.empty(len(group), np.int64)
+    starts = np.cumsum(sizes) - sizes
+    places[np.argsort(group, kind="stable")] = np.arange(len(group)) - starts.repeat(sizes)
+    return places
 
 
 def _features(x: Any) -> Features:
@@ -247,7 +288,8 @@ def _masks(name: str, mask: Any, n: int) -> Array | None:
     if mask is None:
         return None
     mask = np.asarray(mask)
-    if mask.shape[:1] != (n,) or mask.ndim > 2 or not mask.size or not np.isin(mask, (0, 1)).all():
+    is_boolean = mask.dtype == bool or np.isin(mask, (0, 1)).all()
+    if mask.shape[:1] != (n,) or mask.ndim > 2 or not mask.size or not is_boolean:
         raise InputError(f"{name} must be True or False for each node, shape ({n},)")
     return frozen(mask.astype(bool).reshape(n, -1))
 

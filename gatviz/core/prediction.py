@@ -29,6 +29,12 @@ class Prediction(ABC):
     @property
     def truth(self) -> Array:
         targets = self.graph.targets
+        classes = self.graph.graph_y if self.per_graph else self.graph.y
+        if targets is None and classes is not None:
+            # Whole numbers and one-hot rows load as classes, though a model may mean otherwise.
+            column, width = classes[:, None], self.output.shape[1]
+            as_numbers = column if width == 1 else column == np.arange(width)
+            targets = np.where(column == UNLABELLED, np.nan, as_numbers)
         fits = targets is not None and targets.shape == self.output.shape
         return targets if fits and targets is not None else np.full(self.output.shape, np.nan)
 

@@ -1,14 +1,16 @@
 """The record of one forward pass, and what any model must offer to produce one."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from gatviz.core import batches
 from gatviz.core.arrays import Array, Features
-from gatviz.core.cells import Cells, entropy
+from gatviz.core.cells import Cells
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
 from gatviz.core.prediction import TASKS, Prediction
@@ -31,10 +33,13 @@ class LayerTrace:
     dense: bool = False  # it attends to pairs of nodes, whether or not an edge joins them
 
     @cached_property
+    def cells(self) -> Cells:
+        return Cells(self.edge_index, self.nodes, self.relation, self.per_relation)
+
+    @cached_property
     def entropy(self) -> Array:
-        """(nodes, heads), in bits."""
-        cells = Cells(self.edge_index, self.nodes)
-        return entropy(cells.values(self.alpha), cells.degree).T
+        """(nodes, heads), in bits. With a softmax per relation, the mean over a node's own."""
+        return self.cells.entropy(self.cells.values(self.alpha)).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,28 +81,65 @@ class Trace:
     def predicted(self) -> Array | None:
         return None if self.prediction is None else self.prediction.predicted
 
+    def edge_columns(self) -> list["Column"]:
+        """The columns that say which edge a row of an attention table is about."""
+        graph, types = self.graph, self.graph.types
+        ids, numbers = graph.own_ids, batches.graph_numbers(graph)
+        source = Column("source", ids, lambda layer, part: layer.edge_index[0, part])
+        target = Column("target", ids, lambda layer, part: layer.edge_index[1, part])
+        columns = [source, target]
+        if types is not None:
+            # A layer that ignores relations gets the empty name at the end.
+            relations = [*(relation for _, relation, _ in types.relations), ""]
+            columns = [
+                source.looked_up("source_type", types.node_types, types.of_node),
+                source,
+                Column("relation", relations, _relation_places),
+                target.looked_up("target_type", types.node_types, types.of_node),
+                target,
+            ]
+        if numbers is not None:
+            columns.insert(0, target.looked_up("graph", range(numbers.max() + 1), numbers))
+        return columns
+
     def to_frame(self) -> "pd.DataFrame":
-        """One row per layer, head and edge. Sources and targets are node ids."""
+        """One row per layer, head and edge. Sources and targets are `graph.own_ids`."""
         import pandas as pd  # slow to import, and needed only here
 
-        ids = pd.array(self.graph.node_ids, dtype="str")
-        tables = [
-            pd.DataFrame(
-                {
-                    "layer": k,
-                    "head": np.arange(layer.alpha.shape[1]).repeat(len(layer.alpha)),
-                    "source": ids[np.tile(layer.edge_index[0], layer.alpha.shape[1])],
-                    "target": ids[np.tile(layer.edge_index[1], layer.alpha.shape[1])],
-                    "alpha": layer.alpha.T.ravel(),
-                }
-            )
-            for k, layer in enumerate(self.layers)
-        ]
-        return pd.concat(tables, ignore_index=True)
+        columns = [(column, pd.Index(column.entries)) for column in self.edge_columns()]
+        tables = []
+        for k, layer in enumerate(self.layers):
+            edges, heads = layer.alpha.shape
+            ends = {
+                column.name: entries[np.tile(column.places(layer, slice(None)), heads)]
+                for column, entries in columns
+            }
+            head, alpha = np.arange(heads).repeat(edges), layer.alpha.T.ravel()
+            tables.append(pd.DataFrame({"layer": k, "head": head, **ends, "alpha": alpha}))
+        names = ["layer", "head", *(column.name for column, _ in columns), "alpha"]
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=names)
 
     def __repr__(self) -> str:
         shapes = ", ".join("{:,} edges × {} heads".format(*k.alpha.shape) for k in self.layers)
         return f"Trace({self.graph.n:,} nodes; {shapes})"
+
+
+class Column(NamedTuple):
+    """A column of an attention table. Each entry is held once, however many rows it is in."""
+
+    name: str
+    entries: Sequence[Any]
+    places: Callable[[LayerTrace, slice], Array]  # the entry for each of a run of a layer's edges
+
+    def looked_up(self, name: str, entries: Sequence[Any], of_node: Array) -> "Column":
+        """From a column of nodes, a column of something that each node has."""
+        return Column(name, entries, lambda layer, part: of_node[self.places(layer, part)])
+
+
+def _relation_places(layer: LayerTrace, part: slice) -> Array:
+    if layer.relation is None:
+        return np.full(len(layer.alpha[part]), -1)
+    return layer.relation[part]
 
 
 @dataclass(frozen=True)
@@ -106,7 +148,8 @@ class Conditions:
 
     temperature: float = 1.0
     uniform: bool = False  # every α_ij is 1 / degree
-    muted: frozenset[tuple[int, int]] = frozenset()  # (layer, head) pairs that send no messages
+    # (layer, head) pairs that send no messages. Readout k counts as layer -1 - k.
+    muted: frozenset[tuple[int, int]] = frozenset()
 
     def __post_init__(self) -> None:
         if not (isinstance(self.temperature, int | float | np.number) and self.temperature > 0):
@@ -126,6 +169,10 @@ class Model(ABC):
         self, graph: Graph, conditions: Conditions = AS_TRAINED, x: Features | None = None
     ) -> Trace:
         """One forward pass. `x` stands in for `inputs(graph)`, as when noise is added."""
+
+    def predict(self, graph: Graph) -> Prediction | None:
+        """The prediction alone, which some models give faster than a whole trace."""
+        return self.run(graph).prediction
 
     def matched(self, graph: Graph) -> Graph:
         """The graph with its features and classes in the order that this model knows."""
@@ -149,3 +196,13 @@ class Model(ABC):
         if graph.test_mask is None:
             return np.zeros(graph.n, bool)
         return graph.test_mask & ~self.trained_on(graph)
+
+
+class TrainedElsewhere(Model):
+    """A user's model. With several splits, only the user can say which one it was trained on."""
+
+    def trained_on(self, graph: Graph) -> Array:
+        return super().trained_on(graph) & (graph.split is not None)
+
+    def unseen(self, graph: Graph) -> Array:
+        return super().unseen(graph) & (graph.split is not None)
