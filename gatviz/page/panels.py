@@ -35,7 +35,7 @@ def readouts(snapshot: Snapshot, with_baselines: bool) -> str:
         mixing=snapshot.settings.mixing if snapshot.is_rewired else None,
         held_out=int(snapshot.held_out.sum()),
         baselines=baseline_scores(snapshot, with_baselines)
-        if snapshot.accuracy and snapshot.experiment.runs
+        if snapshot.accuracy and snapshot.own_model is None
         else {},
         edges=graph.edge_count,
         degree=graph.edge_count * (1 if graph.directed else 2) / graph.n,

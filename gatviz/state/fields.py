@@ -57,6 +57,7 @@ AS_TEXT = {
     "member": POSITION,
     "kind": WORD,
     "heads": WHOLE,
+    "skip": FLAG,
     "temperature": NUMBER,
     "noise": NUMBER,
     "layer": POSITION,

@@ -53,20 +53,23 @@ class Runs:
 
     def __init__(self, training_set: Callable[[], tuple[Graph, Split]], recipe: Recipe) -> None:
         self.training_set, self.recipe = lru_cache(maxsize=1)(training_set), recipe
-        self._runs: dict[tuple[str, int], Run] = {}  # bounded by the page's kinds × heads
+        self._runs: dict[tuple[str, int, bool], Run] = {}  # at most the page's settings
 
-    def run(self, kind: str, heads: int) -> Run:
-        return self._runs.get((kind, heads)) or self._runs.setdefault(
-            (kind, heads), self.fresh(kind, heads)
-        )
+    def run(self, kind: str, heads: int, skip: bool = False) -> Run:
+        key = kind, heads, skip
+        return self._runs.get(key) or self._runs.setdefault(key, self.fresh(*key))
 
-    def fresh(self, kind: str, heads: int) -> Run:
+    def fresh(self, kind: str, heads: int, skip: bool = False) -> Run:
         def epochs() -> Iterator[Epoch]:
             graph, split = self.training_set()
-            yield from training(graph, replace(self.recipe, kind=kind, heads=heads), split)
+            recipe = replace(self.recipe, kind=kind, heads=heads, skip=skip)
+            yield from training(graph, recipe, split)
 
         return Run(epochs())
 
-    def baselines(self) -> dict[str, Run]:
+    def baselines(self, with_skip: bool = False) -> dict[str, Run]:
         """The same recipe with no attention, at the full width whatever the heads slider says."""
-        return {kind: self.run(kind, self.recipe.heads) for kind in ("uniform", "features")}
+        runs = {kind: self.run(kind, self.recipe.heads) for kind in ("uniform", "features")}
+        if with_skip:
+            runs["uniform with skip"] = self.run("uniform", self.recipe.heads, skip=True)
+        return runs

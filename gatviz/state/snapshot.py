@@ -41,6 +41,7 @@ class Settings(NamedTuple):
     member: int
     kind: str
     heads: int
+    skip: bool
     temperature: float
     noise: float
     layer: int
@@ -325,7 +326,7 @@ def _baseline_accuracy(
     def trace(network: Network) -> Trace:
         return network.run(graph, x=experiment.noisy(network.inputs(experiment.graph), noise))
 
-    return {network.kind: accuracy(trace(network), held_out) for network in baselines}
+    return {k.kind + " with skip" * k.skip: accuracy(trace(k), held_out) for k in baselines}
 
 
 def _forced_uniform(

@@ -16,7 +16,7 @@ from gatviz.data.scenes import DEFAULT_MIXING, DEFAULT_NOISE, FAMILIES, MAX_NOIS
 from gatviz.state import library
 from gatviz.state.experiment import Experiment
 from gatviz.state.memo import Memo
-from gatviz.state.runs import Run
+from gatviz.state.runs import Run, Runs
 from gatviz.state.snapshot import MEAN, Edit, Settings, Snapshot
 
 OWN, UPLOAD = "own", "upload"  # the graph given to explore(), and one dropped on the page
@@ -65,6 +65,7 @@ class State(param.Parameterized):
     member = param.Integer(0, bounds=(0, None), doc="Which graph of a batch")
     kind: Any = param.Selector(default="gat", objects=KINDS)
     heads = param.Integer(DEFAULT_HEADS, bounds=(1, MAX_HEADS))
+    skip = param.Boolean(False, doc="Each layer adds a linear map of the node's own input")
     temperature = param.Number(1.0, bounds=(0.01, 20))
     noise = param.Number(DEFAULT_NOISE, bounds=(0, MAX_NOISE))
     layer = param.Integer(0, bounds=(0, None))
@@ -79,9 +80,9 @@ class State(param.Parameterized):
         super().__init__()
         self.experiments: dict[str, Experiment] = {}
         self.live: Run | None = None  # training that the visitor is stepping through
-        self._live_baselines: dict[str, Run] = {}
+        self._live_runs: Runs | None = None
         self._memo = Memo()
-        self.param.watch(self._reset_outdated, ["graph", "seed", "member", "kind", "heads"])
+        self.param.watch(self._reset_outdated, ["graph", "seed", "member", "kind", "heads", "skip"])
         if own is not None:
             self.add(OWN, own)
 
@@ -141,7 +142,7 @@ class State(param.Parameterized):
         changed = {event.name for event in events}
         outdated = {"edits", "focus"} if changed & {"graph", "seed", "member"} else set()
         if "graph" in changed:
-            outdated |= {"member", "mixing", "heads", "noise", "layer", "head", "near"}
+            outdated |= {"member", "mixing", "heads", "noise", "layer", "head", "near", "skip"}
         if changed - {"seed", "member"}:
             self.live = None
         self.param.update({name: self.defaults()[name] for name in outdated - changed})
@@ -163,14 +164,19 @@ class State(param.Parameterized):
 
     def runs(self) -> dict[str, Run]:
         """The training that this state depends on: "shown", then each baseline."""
-        source = self.source()
-        if source.runs is None:
+        source, is_judging = self.source(), self.panel == "matters"
+        runs = self._live_runs if self.live else source.runs
+        if runs is None:
             return {}
-        if source.model is not None:
-            return source.runs.baselines()
-        if self.live:
-            return {"shown": self.live, **self._live_baselines}
-        return {"shown": source.runs.run(self.kind, self.heads), **source.runs.baselines()}
+        baselines = runs.baselines(with_skip=is_judging or self._has_skip)
+        if source.model is not None:  # beside a user's model, only the verdict needs baselines
+            return baselines if is_judging else {}
+        return {"shown": self.live or runs.run(self.kind, self.heads, self._has_skip), **baselines}
+
+    @property
+    def _has_skip(self) -> bool:
+        """A synthetic scene keeps its one network, so that links keep their numbers."""
+        return self.skip and self.graph not in FAMILIES
 
     def start_live(self) -> Run:
         """Replace the shown network by an untrained one of this visitor's own."""
@@ -179,8 +185,8 @@ class State(param.Parameterized):
             raise InputError("This graph has no network to train")
         rewired = library.is_rewired(self.graph, self.mixing)
         runs = library.runs_at(self.graph, self.mixing) if rewired else source.runs
-        self._live_baselines = runs.baselines()  # on a rewired graph, they retrain too
-        self.live = runs.fresh(self.kind, self.heads)
+        self._live_runs = runs  # on a rewired graph, the baselines retrain too
+        self.live = runs.fresh(self.kind, self.heads, self._has_skip)
         return self.live
 
     def snapshot(self, wait: bool = True) -> Snapshot:

@@ -131,10 +131,13 @@ def test_a_graph_with_no_labels_is_untrained_and_has_no_accuracy():
 def test_baselines_never_train_on_the_nodes_that_measure_a_given_network():
     graph = block_graph(60)
     network = gatviz.train(block_graph(60, train_mask=np.arange(60) < 20), epochs=2, heads=2)
-    view = State.showing(graph, network).snapshot()
+    state = State.showing(graph, network)
+    assert state.snapshot().baselines == ()
+    state.panel = "matters"
+    view = state.snapshot()
     assert {"heads", "kind", "train"} <= view.cannot.keys()
     assert view.held_out.sum() == 20
-    assert len(view.baselines) == 2
+    assert len(view.baselines) == 3
     assert not any(
         (baseline.trained_on(graph) & view.held_out).any() for baseline in view.baselines
     )

@@ -12,7 +12,7 @@ from gatviz.page.packing import pack
 from gatviz.page.parts import html_parts, plot_parts
 from gatviz.state.state import State
 
-SHEET_FIELDS = ("graph", "seed", "mixing", "member", "kind", "heads", "edits")
+SHEET_FIELDS = ("graph", "seed", "mixing", "member", "kind", "heads", "skip", "edits")
 
 
 def compressed(content: bytes) -> str:

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable
 
-from gatviz.core.scorers import SCORERS
 from gatviz.data.built_in import TITLES
 from gatviz.hosts.server import workers
 from gatviz.state.runs import Run
@@ -47,7 +46,7 @@ class Scheduler:
                 if self._steps or run.network is None:
                     return "Training…"
             elif not run.done:
-                what = "the network" if name == "shown" else f"“{SCORERS[name].title}” to compare"
+                what = "the network" if name == "shown" else "a baseline to compare"
                 return f"Training {what}: epoch {max(len(run.history) - 1, 0)}"
         return ""
 
