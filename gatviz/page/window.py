@@ -112,15 +112,29 @@ def overview(positions: Array, cells: Cells, box: Box) -> tuple[Array, Array]:
     return nodes, between if len(between) <= OVERVIEW_CELLS else between[:0]
 
 
+def _strongest(among: Array, alpha: Array, count: int) -> Array:
+    return among[np.argsort(-alpha[among], kind="stable")[:count]]
+
+
 def neighbourhood(cells: Cells, alpha: Array, node: int) -> Array:
-    """The strongest cells of the node's row and column, and of its chief neighbours' rows."""
+    """The strongest cells of the node's row and column."""
+    lines = cells.row(node), cells.column(node)
+    return np.union1d(*(_strongest(line, alpha, LISTED) for line in lines))
 
-    def strongest(among: Array, count: int) -> Array:
-        return among[np.argsort(-alpha[among], kind="stable")[:count]]
 
-    row = strongest(cells.row(node), LISTED)
-    beyond = [strongest(cells.row(j), SECOND_HOP) for j in cells.source[row[: FIRST_HOP + 1]]]
-    return np.unique(np.concatenate([row, strongest(cells.column(node), LISTED), *beyond]))
+def outer_hop(
+    cells: Cells, alpha: Array, node: int, adjacent: Cells, adjacent_alpha: Array, heard: bool
+) -> Array:
+    """The strongest cells of the node's chief neighbours, as places in the `adjacent` layer.
+
+    These are their rows in the layer before, or with `heard` their columns in the layer after.
+    `adjacent_alpha` is the mean of that layer's heads.
+    """
+    line, ends = (Cells.column, cells.target) if heard else (Cells.row, cells.source)
+    first = line(cells, node)
+    chief = ends[_strongest(first, alpha, FIRST_HOP + 1)]  # one may be the node itself
+    beyond = [_strongest(line(adjacent, j), adjacent_alpha, SECOND_HOP) for j in chief]
+    return np.unique(np.concatenate([first[:0], *beyond]))
 
 
 @dataclass(frozen=True, eq=False)

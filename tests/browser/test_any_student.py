@@ -2,7 +2,16 @@ import random
 
 import pytest
 
-PANELS = ["how", "lessons", "arithmetic", "matters", "whatif", "train", "data", "share"]
+PANELS = [
+    "Learn",
+    "Lessons",
+    "The arithmetic",
+    "Test",
+    "What if",
+    "Train live",
+    "Your data",
+    "Share",
+]
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
@@ -23,10 +32,9 @@ def test_axe_finds_nothing_serious(site, visit, theme):
 
     assert serious() == []
     for panel in PANELS:
-        app(f"nav [data-argument='\"{panel}\"']").click()
-        app.settled()
+        app.press(panel)
         assert serious() == []
-    app.press("Lessons")(".lessons button").first.click()
+    app.press("Learn").press("Lessons")(".lessons button").first.click()
     app.settled().press("Next")
     assert serious() == []
 

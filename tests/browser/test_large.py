@@ -67,4 +67,4 @@ def test_a_hub_has_a_usable_panel(large, visit):
     assert "Only the 24 strongest" in app(".graph .note").inner_text()
     second = list(app.press("Weaker weights").bars().values())
     assert second == pytest.approx(row[len(first) : 2 * len(first)], abs=1e-5)
-    assert "more" in app.press("The arithmetic")(".worked").inner_text()
+    assert "more" in app.press("Learn").press("The arithmetic")(".worked").inner_text()

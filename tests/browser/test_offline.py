@@ -111,8 +111,8 @@ def test_a_lesson_offline_is_the_lesson_live(site, visit, tmp_path, name):
         assert offline.picture() == live.picture()
         assert offline(".lesson p").all_inner_texts() == live(".lesson p").all_inner_texts()
         assert (
-            offline("aside > :visible").all_inner_texts()
-            == live("aside > :visible").all_inner_texts()
+            offline("aside > section:visible").all_inner_texts()
+            == live("aside > section:visible").all_inner_texts()
         )
 
 

@@ -159,14 +159,14 @@ def test_the_keyboard_reaches_everything(site, visit):
 def test_a_phone_stacks_the_page_and_takes_taps(site, visit):
     app, state = visit(site.url, (390, 800), has_touch=True, is_mobile=True), State()
     graph, matrix = (app(f".{name} .plot").bounding_box() for name in ("graph", "matrix"))
-    assert matrix["y"] > graph["y"] + graph["height"]
+    assert graph["y"] > matrix["y"] + matrix["height"]
     assert app.page.evaluate("document.documentElement.scrollWidth") == 390
     taps = (26, "graph", position(state, 26)), (9, "matrix", (30, 9.5))
     for state.focus, plot, point in taps:
-        app(f".{plot} .plot").evaluate("(plot) => plot.scrollIntoView()")
+        app(f".{plot} .plot").evaluate("(plot) => plot.scrollIntoView({block: 'center'})")
         app.page.touchscreen.tap(*app.point(plot, *point))
         assert_shows(app.settled(), state)
-        assert app(".bars").bounding_box()["y"] < 800  # the weights are in sight
+        assert 0 < app(".bars").bounding_box()["y"] < 800  # the weights are in sight
     assert app(".matrix .bk-events").evaluate("(e) => getComputedStyle(e).touchAction") != "none"
 
 

@@ -12,7 +12,7 @@ from gatviz.state.state import State
 
 
 def test_how_it_works_typesets_three_equations(site, visit):
-    app = visit(site.url).press("How it works")
+    app = visit(site.url).press("Learn")
     assert app("math:visible").count() == 3
     assert "semi-supervised node classification" in app("aside").inner_text()
 
@@ -136,7 +136,7 @@ def test_training_live(site, visit):
 
 @pytest.mark.parametrize("name", built_in_lessons())
 def test_a_student_can_finish_each_lesson(site, visit, name):
-    app, lesson = visit(site.url).press("Lessons"), built_in_lessons()[name]
+    app, lesson = visit(site.url).press("Learn").press("Lessons"), built_in_lessons()[name]
     app(".lessons button").filter(has_text=lesson.title).click()
     for number, step in enumerate(lesson.steps, 1):
         assert f"{number} of {len(lesson.steps)}" in app.settled()(".lesson h2").inner_text()

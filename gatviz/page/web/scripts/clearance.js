@@ -2,7 +2,10 @@
 
 const BENDS = [0, 1.4, -1.4, 2.2, -2.2] // how far an edge's middle may move, in node radii
 const TURNS = [0, 1, -1, 2, -2, 3, -3, 4] // eighths of a circle, from a name's first choice
-const [LETTER_PIXELS, LINE_PIXELS, GAP_PIXELS] = [7, 11, 3]
+const [LINE_PIXELS, GAP_PIXELS] = [11, 3]
+const NAME_LETTERS = [17, 14, 11, 9, 7, 5] // a name is shortened until it fits in the plot
+const ruler = document.createElement("canvas").getContext("2d")
+ruler.font = "bold 11px Inter, system-ui, Helvetica, Arial, sans-serif" // as in plots.py
 
 function pointsAlong({x0, y0, cx, cy, x1, y1}, count = 24) {
   return Array.from({length: count}, (_, k) => {
@@ -50,16 +53,25 @@ export function placeNames(names, centre, obstacles, scale, [left, right, low, h
     * Math.max(Math.min(a.down + b.down - Math.abs(a.y - b.y), 2 * a.down, 2 * b.down), 0)
   const outside = ({x, y, across, down}) =>
     Math.max(left + across - x, x + across - right, low + down - y, y + down - high, 0) * 4 * down
+  const within = (value, from, to) => Math.min(Math.max(value, from), to)
 
-  return names.map(({circle, ...name}) => {
+  return names.map(({circle, shorten, ...name}) => {
     const away = Math.atan2(circle.y - (centre.y ?? circle.y), circle.x - centre.x)
-    const [across, down] = [name.text.length * LETTER_PIXELS, LINE_PIXELS].map((pixels) => pixels / 2 / scale)
     const reach = circle.radius + GAP_PIXELS / scale
-    const sides = (obstacles ? TURNS : [0]).map((turn) => away + (turn * Math.PI) / 4).map((angle) => ({
-      x: circle.x + (reach + across) * Math.cos(angle), y: circle.y + (reach + down) * Math.sin(angle), across, down,
-    }))
-    const side = cheapest(sides, (box) => taken.reduce((sum, other) => sum + overlap(box, other), outside(box)))
+    const bestSide = (text) => {
+      const [across, down] = [ruler.measureText(text).width + 2, LINE_PIXELS].map((pixels) => pixels / 2 / scale)
+      const sides = (obstacles ? TURNS : [0]).map((turn) => away + (turn * Math.PI) / 4).map((angle) => ({
+        x: circle.x + (reach + across) * Math.cos(angle), y: circle.y + (reach + down) * Math.sin(angle), across, down, text,
+      }))
+      return cheapest(sides, (box) => taken.reduce((sum, other) => sum + overlap(box, other), outside(box)))
+    }
+    let side
+    for (const letters of NAME_LETTERS) if (!outside(side = bestSide(shorten(letters)))) break
+    if (!outside(square(circle, 1e-9))) {
+      side.x = within(side.x, left + side.across, right - side.across)
+      side.y = within(side.y, low + side.down, high - side.down)
+    }
     taken.push(side)
-    return {...name, x: side.x, y: side.y}
+    return {...name, text: side.text, x: side.x, y: side.y}
   })
 }

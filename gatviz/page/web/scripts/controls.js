@@ -3,7 +3,12 @@
 import {element, setText} from "./dom.js"
 
 const DECIMALS = {temperature: 2, noise: 2}
-const TEMPERATURE_STEPS = 400 // of the slider's own, for one arrow key: about a tenth of T
+// The values of T that arrow keys visit.
+const TEMPERATURES = [0.01, 0.1, 1, 10]
+  .flatMap((power) => [1, 1.1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5, 6, 7, 8, 9].map((digits) => Number((power * digits).toFixed(2))))
+  .filter((value) => value <= 20)
+const HANDLE_PIXELS = 16
+const SNAP_PIXELS = {mouse: 3, pen: 5, touch: 7} // a handle dragged this near its default lands on it
 
 // A slider's position is its value, except that temperature runs on a log scale.
 const toPosition = (field, value) => (field === "temperature" ? Math.log10(value) : value)
@@ -18,14 +23,16 @@ export class Controls {
       input.addEventListener(input.type === "range" ? "input" : "change", () => {
         set({[field]: this.read(input)})
       })
-      // Arrow keys must move a slider that has only a few stops, or a coarse value, by a whole one.
+      if (input.type !== "range") continue
+      input.addEventListener("pointerdown", ({pointerType}) => { this.snap = SNAP_PIXELS[pointerType] })
       input.addEventListener("keydown", (event) => {
+        this.snap = 0
         const by = {ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1}[event.key]
-        if (!by || input.type !== "range") return
+        const stops = this.stops?.[field] ?? (field === "temperature" && TEMPERATURES)
+        if (!by || !stops || !this.settings) return
         event.preventDefault()
-        const [before, steps] = [this.read(input), field === "temperature" ? TEMPERATURE_STEPS : 1]
-        for (let k = 0; k < 200 && this.read(input) === before; k++) input.stepUp(by * steps)
-        set({[field]: this.read(input)})
+        const ahead = stops.filter((stop) => by * (stop - this.settings[field]) > 0)
+        if (ahead.length) set({[field]: this.settings[field] = by > 0 ? Math.min(...ahead) : Math.max(...ahead)})
       })
     }
   }
@@ -36,11 +43,14 @@ export class Controls {
     if (field === "member") return Math.min(Math.max(Math.round(input.value), 1), input.max) - 1
     const position = Number(input.value)
     const distance = (stop) => Math.abs(toPosition(field, stop) - position)
-    return this.stops?.[field]?.reduce((a, b) => (distance(b) < distance(a) ? b : a)) ?? toValue(field, position)
+    const [stops, home] = [this.stops?.[field], Number(input.dataset.default)]
+    const pixels = (distance(home) / (input.max - input.min)) * (input.clientWidth - HANDLE_PIXELS)
+    if (pixels < this.snap && (stops?.includes(home) ?? true)) return home
+    return stops?.reduce((a, b) => (distance(b) < distance(a) ? b : a)) ?? toValue(field, position)
   }
 
   draw(settings, {cannot, graphs, members, stops, has}) {
-    this.stops = stops
+    Object.assign(this, {settings, stops})
     for (const part of this.root.querySelectorAll("[data-needs]")) {
       part.hidden = !has.includes(part.dataset.needs)
     }
@@ -64,8 +74,10 @@ export class Controls {
   }
 
   drawSlider(input, field, value) {
-    if (this.read(input) !== value || !input.matches(":active")) input.value = toPosition(field, value)
-    const text = field === "mixing" ? `${Math.round(100 * value)}%` : value.toFixed(DECIMALS[field] ?? 0)
+    if (!input.matches(":active") || this.read(input) !== value) input.value = toPosition(field, value)
+    const rounded = value.toFixed(DECIMALS[field] ?? 0)
+    const text = field === "mixing" ? `${Math.round(100 * value)}%`
+      : Number(rounded) === value ? rounded : `${Number(value.toPrecision(4))}` // a link may be finer than the slider
     input.ariaValueText = text
     setText(input.parentElement.querySelector("output"), text)
   }

@@ -6,6 +6,7 @@ const BAR_HEIGHT = 18 // as in style.css
 const BAR_WIDTH = 150
 const BAR_LETTERS = 17
 const SPOKEN = 12
+const LABEL_USES = ["", "Training used this node's label.", "Its label chose when to stop training."]
 
 export class FocusCard {
   constructor(host) {
@@ -47,7 +48,7 @@ export class FocusCard {
     chip(parts.predicted, predicted, "none")
     setText(parts.verdict, label < 0 || predicted < 0 ? "" : picture.isWrong(focus) ? "✕ wrong" : "✓ right")
     setText(parts.remark, scene.unreliable[focus] ? "Its own features are unreliable."
-      : scene.trainedOn[focus] ? "Training used this node's label." : "")
+      : LABEL_USES[scene.trainedOn[focus]])
 
     const line = !picture.detailed ? [] : look.column ? picture.column(focus) : picture.row(focus)
     this.drawBars(line, look.column ? scene.listeners ?? line.length : picture.edges.degree[focus])

@@ -106,7 +106,7 @@ export class GraphPlot extends Plot {
   marks(places) {
     const {picture, look} = this
     const {scene, frame} = picture
-    const taught = (i) => scene.trainedOn[i] && scene.n <= MARKED_NODES && !picture.isWrong(i)
+    const taught = (i) => scene.trainedOn[i] === 1 && scene.n <= MARKED_NODES && !picture.isWrong(i)
     return [
       ...this.markers(places, (i) => picture.isWrong(i), (r) => ({
         marker: "x", size: Math.max(1.15 * r, 4), line_width: Math.max(r / 6, 0.8), line_color: look.ink,
@@ -128,7 +128,7 @@ export class GraphPlot extends Plot {
     let links = []
     this.note = this.overviewNote
     if (near) {
-      ({places, links, note: this.note} = arrangeNeighbourhood(picture, line))
+      ({places, links, note: this.note} = arrangeNeighbourhood(picture, line(focus), look.column))
       for (const place of places.values()) {
         Object.assign(place, {x: left + place.x * (right - left), y: low + place.y * (high - low)})
       }
@@ -196,7 +196,7 @@ export class GraphPlot extends Plot {
     neighbours.sort((a, b) => a - b) // by strength, names would hop about as a slider moves
     const named = all ? [...circles.keys()] : [...(this.near ? [] : [focus]), ...neighbours]
     const names = named.map((i) => ({
-      circle: circles.get(i), text: picture.shortName(i, 17), text_color: i === focus ? look.strong : look.ink,
+      circle: circles.get(i), shorten: (letters) => picture.shortName(i, letters), text_color: i === focus ? look.strong : look.ink,
     }))
     const centre = all ? {x: 0.5} : circles.get(focus)
     // In a ring, a name that stepped aside would seem to be the next node's.
@@ -207,6 +207,11 @@ export class GraphPlot extends Plot {
   anchor() {
     const {focus, scene} = this.picture
     return focus < 0 ? null : [scene.x[focus], scene.y[focus]]
+  }
+
+  inSight([x, y]) {
+    const [left, right, low, high] = this.box
+    return x >= left && x <= right && y >= low && y <= high
   }
 
   nodeAt({x, y}) {

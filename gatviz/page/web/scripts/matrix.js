@@ -151,10 +151,18 @@ export class MatrixPlot extends Plot {
     return at === undefined ? null : [at + 0.5, at + 0.5]
   }
 
+  // A row that was clicked stays under the pointer, wherever its column is.
+  inSight([at]) {
+    const [left, right, top, bottom] = this.box
+    const isRow = !this.look.column || Math.floor(at) === this.clickedRow
+    return isRow ? at > top && at < bottom : at > left && at < right
+  }
+
   // A row's name and strip count as part of it.
   pickAt({y}) {
     const [, , top, bottom] = this.box
-    return y >= top && y < bottom ? {row: Math.floor(y)} : {node: null}
+    this.clickedRow = Math.floor(y)
+    return y >= top && y < bottom ? {row: this.clickedRow} : {node: null}
   }
 
   describe({x, y}) {

@@ -9,6 +9,7 @@ import {Controls} from "./controls.js"
 import {element, saveFile, setChildren, setText} from "./dom.js"
 import {savePlot} from "./download.js"
 import {FocusCard} from "./focus.js"
+import {Menu} from "./menu.js"
 import {Thumbnails} from "./thumbnails.js"
 
 const TONES = ["paper", "ink", "muted", "faint", "halo", "strong", "accent"]
@@ -18,6 +19,8 @@ const DWELL = 250 // ms on a term before the panel scrolls, so that passing over
 const REVEAL_MARGIN = 56
 const SLIDERS = ["heads", "temperature", "noise", "mixing"]
 const ARROWS = {ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1}
+// Buttons that mean the same at each press, so that the second click of a quick pair counts.
+const REPEATABLE = '[data-action="zoom"], [data-action="turnPage"], [data-action="mistake"], [data-action="newGraph"], [data-key="step"]'
 
 export class Page {
   constructor(host, {html, css, figures}, backend) {
@@ -28,9 +31,10 @@ export class Page {
     this.controls = new Controls(this.root, (changes) => this.set(changes))
     this.thumbnails = new Thumbnails(this.find(".thumbnails"))
     this.card = new FocusCard(this.find(".focus"))
+    this.menu = new Menu(this.root)
     this.actions = {
       newGraph: () => this.set({seed: 1 + Math.floor(Math.random() * 999999)}),
-      toggle: (panel) => this.set({panel: this.settings.panel === panel ? "" : panel}),
+      toggle: (panels) => this.set({panel: panels.includes(this.settings?.panel) ? "" : panels[0]}),
       choose: (choices) => this.choose(choices),
       zoom: ([name, factor]) => (factor ? this.plots[name].zoomBy(factor) : this.plots[name].reset()),
       turnPage: (by) => this.card.turnPage(by),
@@ -46,7 +50,8 @@ export class Page {
   async createPlots() {
     const create = (Kind, name) => Kind.create(this.figures[name], this.find(`.${name} .plot`), {
       pick: (what) => this.pick(what),
-      hover: (lines, event) => this.showTooltip(lines, event, name),
+      hover: () => this.drawTooltip(),
+      resized: () => this.draw(),
       moved: (box) => {
         const changed = `${box}` !== `${this.boxes[name] ?? null}`
         this.boxes[name] = box
@@ -61,15 +66,31 @@ export class Page {
 
   listen() {
     const {root} = this
+    // The first click of a double click may change what is under the pointer.
+    root.addEventListener("click", (event) => {
+      const repeatable = event.target.closest(REPEATABLE)
+      if (event.detail === 2 && !(repeatable && repeatable === this.repeatable)) event.stopPropagation()
+      this.repeatable = repeatable
+    }, true)
     root.addEventListener("click", ({target}) => {
-      const {set, action, argument = "null"} = target.closest("[data-set], [data-action]")?.dataset ?? {}
+      const button = target.closest("[data-set], [data-action]")
+      const {set, action, argument = "null"} = button?.dataset ?? {}
+      if (button) this.menu.pressed(button)
       if (set) this.set(JSON.parse(set))
       else if (action in this.actions) this.actions[action](JSON.parse(argument))
       else if (action) this.ask(action, JSON.parse(argument))
       else if (target.closest(".term")) this.find(".worked td.lit")?.scrollIntoView({block: "nearest"})
     })
+    // A finger cannot hover, so a tap's tooltip stays until a touch elsewhere. Sliders keep it.
+    root.addEventListener("pointerdown", ({target}) => {
+      if (target.closest(".slider")) return
+      for (const plot of Object.values(this.plots ?? {})) plot.point(null)
+    }, true)
     root.addEventListener("keydown", (event) => {
-      if (event.key === "Escape") this.set({focus: null})
+      if (event.key === "Escape") {
+        const clearsNode = !this.settings?.panel || (event.target.matches(".plot") && this.picture?.focus >= 0)
+        this.set(clearsNode ? {focus: null} : {panel: ""})
+      }
       if (event.key in ARROWS && event.target.matches(".plot") && this.picture) {
         event.preventDefault()
         const {scene: {n, rank}, focus} = this.picture
@@ -182,7 +203,10 @@ export class Page {
   draw() {
     if (this.plots && this.parts.frame) {
       this.picture = new Picture(this.parts, this.settings)
-      for (const plot of Object.values(this.plots)) plot.draw(this.picture, this.look())
+      for (const plot of Object.values(this.plots)) {
+        plot.draw(this.picture, this.look())
+        plot.followFocus()
+      }
     }
     this.due ??= requestAnimationFrame(() => {
       this.due = null
@@ -201,11 +225,7 @@ export class Page {
       if (name === "arithmetic") this.lastPointed = undefined
     }
     if (!settings) return
-    root.dataset.panel = settings.panel
-    for (const panel of root.querySelectorAll("[data-panel]")) panel.hidden = panel.dataset.panel !== settings.panel
-    for (const tab of root.querySelectorAll("nav button")) {
-      tab.ariaExpanded = JSON.parse(tab.dataset.argument) === settings.panel
-    }
+    this.menu.draw(settings.panel)
     this.controls.draw(settings, parts.controls)
     const lesson = this.find(".lesson")
     lesson?.classList.toggle("strayed", Object.entries(JSON.parse(lesson.dataset.about))
@@ -219,6 +239,7 @@ export class Page {
     }
     this.thumbnails.draw(picture, look, plots.matrix.box)
     this.card.draw(picture, look)
+    this.drawTooltip()
     root.classList.toggle("focused", picture.focus >= 0)
     for (const button of root.querySelectorAll('[data-action="choose"]')) {
       const [[name, value]] = Object.entries(JSON.parse(button.dataset.argument))
@@ -243,14 +264,18 @@ export class Page {
     return [`Attention of ${this.find(".shown-head").textContent}, at T = ${temperature} and σ = ${noise}${focus}.`, changes.join(" "), key]
   }
 
-  showTooltip(lines, event, name) {
+  drawTooltip() {
     const tooltip = this.find(".tooltip")
+    const plot = Object.values(this.plots ?? {}).find(({pointer}) => pointer)
+    const lines = plot?.picture && plot.describe(plot.locate(plot.pointer))
     tooltip.hidden = !lines
-    if (name) this.plots[name].host.classList.toggle("pickable", Boolean(lines))
+    plot?.host.classList.toggle("pickable", Boolean(lines))
     if (!lines) return
     tooltip.replaceChildren(...lines.filter(Boolean).map((line) => element("div", {}, line)))
-    const page = this.root.getBoundingClientRect()
-    const x = Math.min(event.x - page.x + 14, page.width - tooltip.offsetWidth - 4)
-    tooltip.style.translate = `${x}px ${event.y - page.y + 16}px`
+    const [page, corner] = [this.root, plot.host].map((part) => part.getBoundingClientRect())
+    const [x, y] = [corner.x - page.x + plot.pointer.x, corner.y - page.y + plot.pointer.y]
+    const above = plot.pointer.touch || y + 16 + tooltip.offsetHeight > page.height
+    const left = Math.min(x + 14, page.width - tooltip.offsetWidth - 4)
+    tooltip.style.translate = `${left}px ${above ? y - 16 - tooltip.offsetHeight : y + 16}px`
   }
 }

@@ -36,15 +36,18 @@ export class Picture {
   }
 
   // Whom i attends to, strongest first.
-  row(i) { return this.line(i, this.edges.target, this.edges.source) }
+  row(i) { return this.line(i, false) }
 
   // Who attends to j, strongest first.
-  column(j) { return this.line(j, this.edges.source, this.edges.target) }
+  column(j) { return this.line(j, true) }
 
-  line(node, own, other) {
+  line(node, isColumn, layer = this.layer, head = this.head) {
+    const {source, target} = this.scene.layers[layer]
+    const [own, other] = isColumn ? [source, target] : [target, source]
+    const alpha = this.ofHead(this.frame.alpha[layer], layer, head)
     const found = []
     for (let e = own.indexOf(node); e >= 0; e = own.indexOf(node, e + 1)) {
-      found.push({node: other[e], alpha: this.alpha[e] * this.unit})
+      found.push({node: other[e], alpha: alpha[e] * this.unit})
     }
     return found.sort((a, b) => b.alpha - a.alpha)
   }

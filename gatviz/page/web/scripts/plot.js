@@ -22,7 +22,7 @@ function paintWithoutDelay(view) {
 }
 
 export class Plot {
-  // `events` has pick(what), hover(lines, event) and moved(box, or null for everything).
+  // `events` has pick(what), hover(), resized() and moved(box, or null for everything).
   static async create(spec, host, events, backend = "canvas") {
     const item = structuredClone(spec)
     item.doc.roots[0].attributes.output_backend = backend
@@ -35,10 +35,11 @@ export class Plot {
     const sources = this.model.renderers.map((renderer) => renderer.data_source)
     this.sources = Object.fromEntries(sources.map((source) => [source.name, source]))
     paintWithoutDelay(view)
+    view.canvas_view.events_el.removeAttribute("tabindex") // the host, which has a name, takes the keys
     this.width = host.clientWidth
     this.resizer = new ResizeObserver(() => {
       this.width = host.clientWidth
-      if (this.picture) this.draw(this.picture, this.look)
+      events.resized?.()
     })
     this.resizer.observe(host)
     for (const range of [this.model.x_range, this.model.y_range]) {
@@ -49,12 +50,20 @@ export class Plot {
     host.addEventListener("pointerdown", (event) => { pressed = event }, true)
     host.addEventListener("click", (event) => {
       const moved = pressed && Math.hypot(event.x - pressed.x, event.y - pressed.y) > DRAG_PIXELS
-      if (!moved && this.picture) events.pick(this.pickAt(this.locate(event)))
+      host.focus({preventScroll: true})
+      if (moved || !this.picture) return
+      this.point(event, pressed?.pointerType === "touch")
+      events.pick(this.pickAt(this.locate(this.pointer)))
     })
-    host.addEventListener("pointermove", (event) => {
-      if (this.picture) events.hover(event.buttons ? null : this.describe(this.locate(event)), event)
-    })
-    host.addEventListener("pointerleave", () => events.hover(null))
+    host.addEventListener("pointermove", (event) => this.point(event.buttons ? null : event))
+    host.addEventListener("pointerleave", () => this.pointer?.touch || this.point(null))
+  }
+
+  // Keeps where the pointer is, in pixels from the corner, so that the tooltip can follow the picture.
+  point(event, touch = false) {
+    const corner = this.host.getBoundingClientRect()
+    this.pointer = event && {x: event.x - corner.x, y: event.y - corner.y, touch}
+    this.events.hover()
   }
 
   remove() {
@@ -92,9 +101,21 @@ export class Plot {
   zoomBy(factor) {
     const [left, right, low, high] = this.box
     const size = Math.min(Math.max((right - left) / factor, this.closest), this.extent)
-    const [x, y] = (this.anchor() ?? [(left + right) / 2, (low + high) / 2])
-      .map((centre) => Math.min(Math.max(centre - size / 2, 0), this.extent - size))
+    this.centreOn(this.anchor() ?? [(left + right) / 2, (low + high) / 2], size)
+  }
+
+  centreOn(point, size) {
+    const [x, y] = point.map((centre) => Math.min(Math.max(centre - size / 2, 0), this.extent - size))
     this.box = [x, x + size, y, y + size]
+  }
+
+  // Only a new focus moves the view, so that the reader can still pan away from it.
+  followFocus() {
+    const node = this.picture.scene.node[this.picture.focus]
+    if (node === this.followed) return
+    this.followed = node
+    const point = this.anchor()
+    if (point && this.isZoomed && !this.inSight(point)) this.centreOn(point, this.box[1] - this.box[0])
   }
 
   rangeChanged() {
@@ -107,10 +128,9 @@ export class Plot {
     })
   }
 
-  locate(event) {
-    const corner = this.host.getBoundingClientRect()
+  locate({x, y}) {
     const {x_scale, y_scale} = this.view.frame
-    return {x: x_scale.invert(event.x - corner.x), y: y_scale.invert(event.y - corner.y)}
+    return {x: x_scale.invert(x), y: y_scale.invert(y)}
   }
 
   // Run `redraw` if any of `inputs` differs from last time.

@@ -1,0 +1,36 @@
+// Shows the open panel, marks it in the menu and the tabs, and takes the keyboard in and out of it.
+
+export class Menu {
+  constructor(root) {
+    this.root = root
+    this.aside = root.querySelector("aside")
+  }
+
+  // Only a press moves the keyboard into a panel. One that a link or a lesson opens leaves it alone.
+  pressed(button) {
+    this.entering = !this.aside.contains(button) && Boolean(button.dataset.action === "toggle" || button.dataset.set?.includes('"panel"'))
+    if (this.entering) this.opener = button
+  }
+
+  draw(panel) {
+    const {root, aside} = this
+    const wasInside = aside.contains(root.getRootNode().activeElement)
+    const entry = root.querySelector('nav [aria-expanded="true"]')
+    root.dataset.panel = panel
+    for (const part of aside.querySelectorAll("[data-panel]")) part.hidden = part.dataset.panel !== panel
+    for (const tabs of aside.querySelectorAll(".tabs")) {
+      for (const tab of tabs.children) tab.ariaPressed = JSON.parse(tab.dataset.set).panel === panel
+      tabs.classList.toggle("open", Boolean(tabs.querySelector('[aria-pressed="true"]')))
+    }
+    for (const button of root.querySelectorAll('[data-action="toggle"]')) {
+      button.ariaExpanded = JSON.parse(button.dataset.argument).includes(panel)
+    }
+    if (panel !== this.panel) aside.scrollTo({top: 0, behavior: "instant"})
+    if (panel && this.entering) aside.focus()
+    if (!panel && wasInside) {
+      [this.opener, entry, ...root.querySelectorAll(".plot")].find((part) => part?.offsetParent)?.focus()
+    }
+    if (!panel) this.opener = null
+    Object.assign(this, {panel, entering: false})
+  }
+}
