@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from gatviz.core.training import Epoch, Recipe, training
+from gatviz.core.training import GIGABYTES, Epoch, Recipe, training
 from gatviz.data.load import load
 from gatviz.models.portable import PortableNetwork
 
@@ -22,6 +22,7 @@ def train(
     learning_rate: float | None = None,
     weight_decay: float | None = None,
     patience: int = 100,
+    gigabytes: float = GIGABYTES,
     progress: Callable[[Epoch], None] | None = None,
 ) -> PortableNetwork:
     """Train a network to classify the graph's nodes.
@@ -32,9 +33,13 @@ def train(
     hidden  Features per head.
     epochs  None stops early on the validation nodes; a number runs exactly that many.
     skip    Each attention layer adds a linear map of the node's own input.
+
+    Training that would take more than `gigabytes` of memory is refused before it starts.
     """
     settings = dropout, learning_rate, weight_decay, patience
-    recipe = Recipe(kind, layers, heads, hidden, epochs, seed, *settings, skip=skip)
+    recipe = Recipe(
+        kind, layers, heads, hidden, epochs, seed, *settings, skip=skip, gigabytes=gigabytes
+    )
     for epoch in training(load(graph), recipe, watched=progress is not None):
         network = PortableNetwork.of(epoch.network)
         if progress:

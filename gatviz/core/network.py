@@ -1,7 +1,7 @@
 """A stack of attention layers with ELU between them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
 from gatviz.core.layer import Layer
 from gatviz.core.scaling import Scaling
-from gatviz.core.seen import Seen
+from gatviz.core.seen import Recognised, Seen
 from gatviz.core.trace import AS_TRAINED, Conditions, LayerTrace, Model, Trace
 
 
@@ -24,7 +24,8 @@ class Network(Model):
     classifier: bool = False  # the last layer is a linear classifier, with no attention to show
     class_names: tuple[str, ...] = ()
     feature_names: tuple[str, ...] = ()
-    seen: Seen = field(default_factory=Seen)
+    seen: Seen | None = None  # None until it is trained
+    private_columns: frozenset[int] = frozenset()  # features whose names must not be saved
 
     @property
     def kind(self) -> str:
@@ -61,10 +62,21 @@ class Network(Model):
         return self.scaling.apply(graph)
 
     def trained_on(self, graph: Graph) -> Array:
-        return self.seen.mask(graph, self.inputs(graph))
+        return self._recognise(graph).used
 
     def unseen(self, graph: Graph) -> Array:
-        return ~self.trained_on(graph) if graph.test_mask is None else super().unseen(graph)
+        """Where it is not known which nodes training left out, only a test split can tell."""
+        used, is_complete = self._recognise(graph)
+        if is_complete:
+            return ~used if graph.test_mask is None else graph.test_mask & ~used
+        if graph.test_mask is None:
+            return np.zeros(graph.n, bool)
+        return graph.test_mask & ~used & ~super().trained_on(graph)
+
+    def _recognise(self, graph: Graph) -> Recognised:
+        if self.seen is None:
+            return Recognised(np.zeros(graph.n, bool), True)
+        return self.seen.recognise(graph, self.inputs(graph))
 
     def run(
         self, graph: Graph, conditions: Conditions = AS_TRAINED, x: Features | None = None

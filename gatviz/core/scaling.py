@@ -9,6 +9,7 @@ from scipy import sparse
 
 from gatviz.core.arrays import Array, Features, dense, frozen, stored
 from gatviz.core.graph import Graph
+from gatviz.core.privacy import CROWD, order_of_magnitude
 
 SPARSE_BELOW = 0.25  # the share of non-zero values under which a sparse product is quicker
 VOCABULARY, WORDS_PER_ROW = 32, 5  # fewer than these are not word counts
@@ -16,7 +17,7 @@ SAMPLE = 20_000  # rows that are enough to find quartiles
 FAR_OUT = 1e30  # values are clipped here, so that float32 cannot overflow on a new graph
 NORMAL_IQR = 1.349
 
-# Keyed by the id of a graph's features, which its copies with cut edges share.
+# The last scaled form of each feature array, by its id. Copies of a graph share that array.
 _last_scaled: dict[int, tuple["Scaling", Features]] = {}
 
 
@@ -24,7 +25,8 @@ _last_scaled: dict[int, tuple["Scaling", Features]] = {}
 class Scaling:
     """x ↦ x / scale − offset for each column, and then one more step.
 
-    "shares" divides each row by its sum, and "asinh" pulls outliers in.
+    "shares" divides each row by its sum, and "asinh" pulls outliers in. Fitted scales and offsets
+    are coarse on purpose: they are saved, and an exact median is some node's own value.
     """
 
     scale: Array
@@ -64,7 +66,11 @@ class Scaling:
         return x
 
     def _equals(self, other: "Scaling") -> bool:
-        return all(map(np.array_equal, vars(self).values(), vars(other).values()))
+        return (
+            self.then == other.then
+            and self.scale.tobytes() == other.scale.tobytes()
+            and self.offset.tobytes() == other.offset.tobytes()
+        )
 
     @np.errstate(over="ignore")
     def _scaled(self, x: Features) -> Features:
@@ -87,7 +93,7 @@ class Scaling:
 
 
 def _are_words(x: Features, common: Array) -> bool:
-    """A table's one-hot categories are few to a row, and an age or a rate would not add up."""
+    """Many columns of counts, several to a row. `common` holds the columns that most rows fill."""
     values = stored(x)
     return bool(
         x.shape[1] >= VOCABULARY
@@ -106,16 +112,18 @@ def _spread_and_offset(table: Array) -> tuple[Array, Array]:
     unit = table / largest  # within ±1, so that no difference or square overflows
     low, middle, high = np.quantile(unit, [0.25, 0.5, 0.75], axis=0)
     spread = np.where(high > low, (high - low) / NORMAL_IQR, unit.std(axis=0))
-    spread[np.ptp(unit, axis=0) == 0] = 1
-    scale = largest * np.minimum(spread, 1)
-    return scale, middle * largest / scale
+    centre, spread = middle * largest, np.minimum(spread, 1) * largest
+    # In a column that is all but constant, the spread would tell the odd node's value.
+    is_flat = (unit != middle).sum(axis=0) < CROWD
+    scale = order_of_magnitude(np.where(is_flat, np.where(centre, abs(centre), 1), spread))
+    return scale, (centre / scale * 2).round() / 2
 
 
 def _typical_size(x: Features) -> Array:
-    """The median size of each column's non-zero values."""
+    """Roughly the median size of each column's non-zero values, or 1 if it has too few."""
     columns = abs(sparse.csc_array(x))
     counts = np.diff(columns.indptr)
     ordered = columns.data[np.lexsort((columns.data, np.arange(len(counts)).repeat(counts)))]
     sizes = np.ones(len(counts))
-    sizes[counts > 0] = ordered[(columns.indptr[:-1] + (counts - 1) // 2)[counts > 0]]
-    return sizes
+    sizes[counts >= CROWD] = ordered[(columns.indptr[:-1] + (counts - 1) // 2)[counts >= CROWD]]
+    return order_of_magnitude(sizes)

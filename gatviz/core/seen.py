@@ -1,6 +1,10 @@
 """Recognising the nodes that training used, so that accuracy is never measured on them."""
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,28 +12,44 @@ from gatviz.core.arrays import Array, Features
 from gatviz.core.graph import Graph
 
 
+class Recognised(NamedTuple):
+    used: Array  # a mask of the nodes that training is known to have used
+    is_complete: bool  # whether it is also known that training used no others
+
+
 @dataclass(frozen=True, eq=False)
 class Seen:
-    """A node counts as seen if it has a seen id, or features that only a seen node had.
+    """The training graph is recognised by its edges and labels, and its nodes by position.
 
-    The second rule holds when the same nodes come back renamed or in another order.
+    Features play no part, because they could be worked out from a digest of them.
     """
 
-    ids: frozenset[str] = frozenset()
-    fingerprints: Array = field(default_factory=lambda: np.zeros(0, np.uint64))
+    edges: str = ""  # a digest; empty if the training graph is not known
+    labels: str = ""  # 16 bits of a digest: enough to notice a change, too few to hold the labels
+    used: Array = field(default_factory=lambda: np.zeros(0, bool))  # by position
+    node_ids: Sequence[str] = ()  # by position; never saved
 
     @classmethod
-    def of(cls, graph: Graph, x: Features, mask: Array) -> "Seen":
-        prints, first, counts = np.unique(_fingerprints(x), return_index=True, return_counts=True)
-        ids = frozenset(graph.node_ids[k] for k in np.flatnonzero(mask))
-        return cls(ids, prints[mask[first] & (counts == 1)])
+    def of(cls, graph: Graph, used: Array) -> "Seen":
+        return cls(_digest(graph.edges.index), _digest(graph.labels)[:4], used, graph.node_ids)
 
-    def mask(self, graph: Graph, x: Features) -> Array:
-        by_id = np.fromiter(map(self.ids.__contains__, graph.node_ids), bool)
-        return by_id | np.isin(_fingerprints(x), self.fingerprints)
+    def recognise(self, graph: Graph, x: Features) -> Recognised:
+        if graph.n == len(self.used) and _digest(graph.edges.index) == self.edges:
+            same_labels = _digest(graph.labels)[:4] == self.labels
+            if same_labels or graph.edge_count:  # all graphs with no edges have the same edges
+                return Recognised(self.used, same_labels)
+        return Recognised(with_ids(graph, self._used_ids()), False)
+
+    def _used_ids(self) -> frozenset[str]:
+        if all(name == str(k) for k, name in enumerate(self.node_ids)):
+            return frozenset()  # mere row numbers, which every graph has
+        return frozenset(compress(self.node_ids, self.used))
 
 
-def _fingerprints(x: Features) -> Array:
-    """Two arbitrary sums of each row, rounded so that the order of adding does not show."""
-    weights = np.sin(np.arange(1, 2 * x.shape[1] + 1) ** 1.5).reshape(-1, 2)
-    return np.ascontiguousarray(x @ weights, np.float32).view(np.uint64).ravel()
+def with_ids(graph: Graph, ids: frozenset[str]) -> Array:
+    """A mask of the nodes that have one of these ids."""
+    return np.fromiter(map(ids.__contains__, graph.node_ids), bool)
+
+
+def _digest(numbers: Array) -> str:
+    return hashlib.sha256(np.ascontiguousarray(numbers, "<i4").data).hexdigest()

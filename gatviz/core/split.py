@@ -43,7 +43,7 @@ def split_of(graph: Graph) -> Split:
 
 
 def split_within(graph: Graph, used: Array, test: Array) -> Split:
-    """A split that learns from `used` alone: the graph's own where that serves."""
+    """A split of `used` for training and validation, following the graph's own if it can."""
     try:
         train = used & split_of(graph).train
     except InputError:  # all of its labels are for testing

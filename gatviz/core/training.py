@@ -8,18 +8,21 @@ import numpy as np
 
 from gatviz.core.adam import Adam
 from gatviz.core.arrays import Array
+from gatviz.core.budget import Budget, Shape
 from gatviz.core.dropout import Dropout
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
 from gatviz.core.layer import Layer
 from gatviz.core.loss import Batch, Score, cross_entropy
 from gatviz.core.network import Network
+from gatviz.core.privacy import private_columns
 from gatviz.core.scaling import Scaling
-from gatviz.core.scorers import SCORERS, Scorer
+from gatviz.core.scorers import SCORERS
 from gatviz.core.seen import Seen
 from gatviz.core.split import Split, split_of
 from gatviz.core.stopping import EarlyStopping
 
+GIGABYTES = 2.0  # the memory that training may take, unless the recipe allows more
 MAX_EPOCHS = 2_000
 EPOCHS_WITHOUT_VALIDATION = 200
 NOT_MEASURED = Score(np.nan, np.nan)
@@ -44,6 +47,7 @@ class Recipe:
     patience: int = 100
     scale: bool = True
     skip: bool = False
+    gigabytes: float = GIGABYTES
 
     def __post_init__(self) -> None:
         if self.kind not in SCORERS:
@@ -53,7 +57,7 @@ class Recipe:
         whole = {"layers": (1, 4), "heads": (1, 64), "hidden": (1, 1024), "epochs": (0, 10**6)}
         whole |= {"seed": (0, 2**63), "patience": (1, 10**6)}
         real = {"dropout": (0, 0.99), "learning_rate": (0, 10), "weight_decay": (0, 10)}
-        for name, (low, high) in (whole | real).items():
+        for name, (low, high) in (whole | real | {"gigabytes": (0, np.inf)}).items():
             value = getattr(self, name)
             if value is None and name in ("epochs", *real):
                 continue
@@ -75,31 +79,29 @@ class Epoch(NamedTuple):
 def untrained(graph: Graph, recipe: Recipe) -> Network:
     """A network of the recipe's shape, with random weights."""
     rng = np.random.default_rng(recipe.seed)
-    layers = tuple(_random_layer(*shape, rng) for shape in _shapes(graph, recipe))
+    layers = tuple(_random_layer(shape, rng) for shape in _shapes(graph, recipe))
     scaling = Scaling.fit(graph.x) if recipe.scale else Scaling.none(graph.x.shape[1])
     names = tuple(graph.class_names), tuple(graph.feature_names or ())
     return Network(layers, scaling, recipe.layers == 1, *names)
 
 
-def _shapes(graph: Graph, recipe: Recipe) -> Iterator[tuple[Scorer, int, int, int, bool]]:
-    """Each layer's scorer, inputs, heads, features per head, and whether it has a skip path."""
+def _shapes(graph: Graph, recipe: Recipe) -> list[Shape]:
     scorer, width, classes = SCORERS[recipe.kind], graph.x.shape[1], len(graph.class_names) or 2
+    shapes = []
     for _ in range(max(recipe.layers - 1, 1)):
-        yield scorer, width, recipe.heads, recipe.hidden, recipe.skip
+        shapes.append(Shape(scorer, width, recipe.heads, recipe.hidden, recipe.skip))
         width = recipe.heads * recipe.hidden
     if recipe.layers == 1:
-        yield SCORERS["features"], width, 1, classes, False
-    else:
-        yield scorer, width, 1, classes, recipe.skip
+        return [*shapes, Shape(SCORERS["features"], width, 1, classes, skip=False)]
+    return [*shapes, Shape(scorer, width, 1, classes, recipe.skip)]
 
 
-def _random_layer(
-    scorer: Scorer, f_in: int, heads: int, f: int, skip: bool, rng: np.random.Generator
-) -> Layer:
+def _random_layer(shape: Shape, rng: np.random.Generator) -> Layer:
     """Glorot's initialisation, head by head."""
+    scorer, f_in, heads, f, skip = shape
 
-    def glorot(shape: tuple[int, ...], fan: int) -> Array:
-        return (rng.uniform(-1, 1, shape) * np.sqrt(6 / fan)).astype(np.float32)
+    def glorot(size: tuple[int, ...], fan: int) -> Array:
+        return (rng.uniform(-1, 1, size) * np.sqrt(6 / fan)).astype(np.float32)
 
     W = glorot((f_in, len(scorer.matrices), heads, f), f_in + f)
     a = glorot((heads, len(scorer.vectors), f), f + 1)
@@ -116,9 +118,9 @@ def training(
     same either way.
     """
     split = split or split_of(graph)
-    network = untrained(graph, recipe)
-    seen = Seen.of(graph, network.inputs(graph), split.train | split.validation)
-    network = replace(network, seen=seen)
+    _check_memory(graph, recipe, split)
+    seen = Seen.of(graph, split.train | split.validation)
+    network = replace(untrained(graph, recipe), seen=seen, private_columns=private_columns(graph))
     given = {name: value for name, value in vars(recipe).items() if value is not None}
     settings = (FOR_WORDS if network.scaling.then == "shares" else FOR_COLUMNS) | given
     dropout = Dropout(settings["dropout"], np.random.default_rng([recipe.seed, 1]))
@@ -140,6 +142,30 @@ def training(
         yield Epoch(number, network, train.score(network) if watched else NOT_MEASURED, score)
         if number == last:
             return
+
+
+def _check_memory(graph: Graph, recipe: Recipe, split: Split) -> None:
+    """Refuse a recipe that would outgrow its memory, and name a smaller one that fits."""
+    budget = Budget(graph, split, recipe.layers)
+    needed = budget.gigabytes(_shapes(graph, recipe))
+    if needed <= recipe.gigabytes:
+        return
+    smaller = (
+        replace(recipe, kind=kind, layers=layers, heads=heads)
+        for kind in (recipe.kind, "gat" if recipe.kind == "gatv2" else recipe.kind)
+        for layers in range(recipe.layers, 0, -1)
+        for heads in range(recipe.heads, 0, -1)
+    )
+    fits = (r for r in smaller if budget.gigabytes(_shapes(graph, r)) <= recipe.gigabytes)
+    if other := next(fits, None):
+        changes = (f"{k}={v!r}" for k, v in vars(other).items() if v != getattr(recipe, k))
+        advice = f"{', '.join(changes)} would fit"
+    else:
+        advice = f"about {int(100 * recipe.gigabytes / needed)}% of this graph would fit"
+    raise InputError(
+        f"Training would take {needed:.3g} GB of memory, and the limit is {recipe.gigabytes:g}: "
+        f"{advice}. In Python, gatviz.train(gigabytes=…) raises the limit"
+    )
 
 
 def _gradients(network: Network, batch: Batch, dropout: Dropout) -> list[tuple[Array, ...]]:

@@ -11,6 +11,8 @@ from gatviz.core.arrays import frozen
 from gatviz.core.errors import InputError
 from gatviz.core.graph import UNLABELLED, Graph
 
+WITHHELD = ""  # in a saved network, stands for a feature name that would give a node away
+
 
 def check_names(what: str, trained: Sequence[str], given: Sequence[str]) -> None:
     """Columns or classes in another order would give wrong answers without any error."""
@@ -22,14 +24,15 @@ def check_names(what: str, trained: Sequence[str], given: Sequence[str]) -> None
 
 def with_features(graph: Graph, trained: Sequence[str]) -> Graph:
     """The graph with just these columns, if it has them. A category that it lacks is all zeros."""
-    if not trained or not graph.feature_names or graph.feature_names == list(trained):
+    if not trained or not graph.feature_names or _is_same_layout(trained, graph.feature_names):
         return graph
     given = _spelled_as(trained, graph.feature_names)
     place = {name: k for k, name in enumerate(given)}
     categorical = {name.partition("=")[0].casefold() for name in given if "=" in name}
     lacking = {name.partition("=")[0].casefold() for name in trained if name not in place}
+    lacking.discard(WITHHELD)
     unknown = place.keys() - set(trained)
-    # x[64] after x[63] is a longer vector, whose first values need not mean the same.
+    # A longer vector is not cut to fit, because its first values may mean something else.
     is_longer = not _series(unknown).isdisjoint(_series(trained))
     if lacking - categorical or is_longer or len(place) < len(given):
         return graph
@@ -43,7 +46,7 @@ def with_features(graph: Graph, trained: Sequence[str]) -> Graph:
 
 
 def with_classes(graph: Graph, trained: Sequence[str]) -> Graph:
-    """The graph with these classes first, unless it has only others. Its others follow."""
+    """The graph with the network's classes first, in order, and then any classes of its own."""
     if not trained or graph.class_names == list(trained) or graph.graph_y is not None:
         return graph
     given = _spelled_as(trained, graph.class_names)
@@ -60,7 +63,16 @@ def with_classes(graph: Graph, trained: Sequence[str]) -> Graph:
     return _changed(graph, None, class_names=names, labels=labels, y=y)
 
 
+def _is_same_layout(trained: Sequence[str], given: list[str]) -> bool:
+    """A feature whose name was withheld can be found only by its place among the others."""
+    return given == list(trained) or (
+        len(given) == len(trained)
+        and all(ours in (theirs, WITHHELD) for ours, theirs in zip(trained, given, strict=True))
+    )
+
+
 def _series(names: Iterable[str]) -> set[str]:
+    """The names with their numbers blanked, so that x[1] and x[2] are one series."""
     return {re.sub(r"\d+", "0", name) for name in names if "=" not in name}
 
 
@@ -88,6 +100,6 @@ def _first_clash(trained: Sequence[str], given: Sequence[str]) -> int | None:
     for k, names in enumerate(zip(trained, given, strict=False)):
         ours, theirs = (name.removeprefix("Class ") for name in names)
         is_unnamed = str(k) in (ours, theirs) and not (ours.isdigit() and theirs.isdigit())
-        if ours != theirs and not is_unnamed:
+        if ours not in (theirs, WITHHELD) and not is_unnamed:
             return k
     return None

@@ -1,4 +1,7 @@
-"""The network file: an .npz archive of plain arrays and one JSON header. No pickle."""
+"""The network file: an .npz archive of plain arrays and one JSON header. No pickle.
+
+It is made to be shared, so it holds no node's id or features. docs/networks.md has the format.
+"""
 
 import io
 import json
@@ -15,21 +18,27 @@ from gatviz.core.network import Network
 from gatviz.core.scaling import Scaling
 from gatviz.core.scorers import SCORERS
 from gatviz.core.seen import Seen
+from gatviz.models.matching import WITHHELD
+from gatviz.models.version_1 import SeenInVersion1
 
-FORMAT, VERSION = "gatviz network", 1
+FORMAT, VERSION = "gatviz network", 2
 WEIGHTS = ("W", "a", "bias", "skip")
 
 
 def write(network: Network, path: str | os.PathLike[str]) -> None:
+    seen, private = network.seen or Seen(), network.private_columns
+    names = [WITHHELD if k in private else name for k, name in enumerate(network.feature_names)]
     header = {
         "format": FORMAT,
         "version": VERSION,
         "kinds": [layer.scorer.kind for layer in network.layers],
+        "skips": [layer.skip is not None for layer in network.layers],
         "classifier": network.classifier,
         "scaling": network.scaling.then,
         "class_names": network.class_names,
-        "feature_names": network.feature_names,
-        "seen": sorted(network.seen.ids),
+        "feature_names": names,
+        "edges_digest": seen.edges,
+        "labels_digest": seen.labels,
     }
     arrays: dict[str, Any] = {
         f"layer{k}_{name}": weight
@@ -37,7 +46,7 @@ def write(network: Network, path: str | os.PathLike[str]) -> None:
         for name, weight in zip(WEIGHTS, layer.weights, strict=False)
     }
     arrays |= {"scale": network.scaling.scale, "offset": network.scaling.offset}
-    arrays["fingerprints"] = network.seen.fingerprints
+    arrays["used"] = seen.used
     archive = io.BytesIO()
     np.savez(archive, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
     write_atomically(path, archive.getvalue())
@@ -72,20 +81,38 @@ def read(path: str | os.PathLike[str]) -> Network:
 
 
 def _network(header: dict[str, Any], arrays: Any) -> Network:
+    kinds = header["kinds"]
+    if header["version"] == 1:
+        skips = [False] * len(kinds)
+        seen: Seen = SeenInVersion1(
+            ids=frozenset(header["seen"]), fingerprints=arrays["fingerprints"]
+        )
+    else:
+        skips = header["skips"]
+        seen = Seen(header["edges_digest"], header["labels_digest"], arrays["used"].ravel() != 0)
     layers = tuple(
-        Layer(SCORERS[kind], *(arrays.get(f"layer{k}_{name}") for name in WEIGHTS))
-        for k, kind in enumerate(header["kinds"])
+        Layer(SCORERS[kind], *(arrays[f"layer{k}_{name}"] for name in WEIGHTS[: 4 if skip else 3]))
+        for k, (kind, skip) in enumerate(zip(kinds, skips, strict=True))
     )
     scaling = Scaling(arrays["scale"], arrays["offset"], header["scaling"])
+    _check(layers, scaling)
+    names = tuple(header["class_names"]), tuple(header["feature_names"])
+    return Network(layers, scaling, bool(header["classifier"]), *names, seen)
+
+
+def _check(layers: tuple[Layer, ...], scaling: Scaling) -> None:
     (width,) = scaling.scale.shape
+    if not layers or scaling.offset.shape != (width,) or not scaling.scale.all():
+        raise ValueError("no layers, or no scaling for them")
+    numbers = scaling.scale, scaling.offset, *(w for layer in layers for w in layer.weights)
+    if not all(np.isfinite(array).all() for array in numbers):
+        raise ValueError("numbers that are not finite")
     for layer in layers:
         scorer, (heads, f) = layer.scorer, layer.bias.shape
-        expected = (width, len(scorer.matrices), heads, f), (heads, len(scorer.vectors), f)
-        if (layer.W.shape, layer.a.shape) != expected:
-            raise ValueError("layers do not fit together")
-        if not all(np.isfinite(weight).all() for weight in layer.weights):
-            raise ValueError("weights are not finite")
+        if (
+            layer.W.shape != (width, len(scorer.matrices), heads, f)
+            or layer.a.shape != (heads, len(scorer.vectors), f)
+            or (layer.skip is not None and layer.skip.shape != (width, heads, f))
+        ):
+            raise ValueError("layers that do not fit together")
         width = heads * f
-    names = tuple(header["class_names"]), tuple(header["feature_names"])
-    seen = Seen(frozenset(header["seen"]), arrays["fingerprints"])
-    return Network(layers, scaling, bool(header["classifier"]), *names, seen)

@@ -182,11 +182,6 @@ def test_accuracy_never_counts_a_node_that_training_saw():
     network = gatviz.train(graph, epochs=1)
     np.testing.assert_array_equal(network.unseen(graph), np.arange(40) >= 30)
 
-    reordered = gatviz.Graph([], graph.x[::-1], graph.y[::-1], node_ids=graph.node_ids[::-1])
-    np.testing.assert_array_equal(network.unseen(reordered), np.arange(40) < 10)
-    renamed = gatviz.Graph([], graph.x[::-1], graph.y[::-1], node_ids=range(100, 140))
-    np.testing.assert_array_equal(network.unseen(renamed), np.arange(40) < 10)
-
 
 @pytest.mark.parametrize(
     "graph",

@@ -17,14 +17,15 @@ GRAPH = random_graph(n=30, node_ids=[f"名{k}" for k in range(30)], class_names=
 
 @pytest.fixture
 def saved(tmp_path):
-    gatviz.train(GRAPH, epochs=2, heads=2).save(tmp_path / "network.gat")
+    gatviz.train(GRAPH, epochs=2, heads=2, skip=True).save(tmp_path / "network.gat")
     return tmp_path / "network.gat"
 
 
 @pytest.mark.parametrize("kind", SCORERS)
 @pytest.mark.parametrize("layers", [1, 3])
-def test_a_saved_network_gives_the_same_trace(tmp_path, kind, layers):
-    network = gatviz.train(GRAPH, kind, layers, epochs=3)
+@pytest.mark.parametrize("skip", [False, True])
+def test_a_saved_network_gives_the_same_trace(tmp_path, kind, layers, skip):
+    network = gatviz.train(GRAPH, kind, layers, epochs=3, skip=skip)
     network.save(tmp_path / "n")
     loaded = gatviz.load_network(tmp_path / "n")
     assert gatviz.trace(GRAPH, tmp_path / "n").to_frame().equals(network.run(GRAPH).to_frame())
@@ -33,7 +34,7 @@ def test_a_saved_network_gives_the_same_trace(tmp_path, kind, layers):
 
 
 def write_version_1(path, version=1):
-    """The format as docs/reference.md gives it, written without the product's help."""
+    """The format as docs/networks.md gives it, written without the product's help."""
     header = {"format": "gatviz network", "version": version, "kinds": ["uniform"]}
     header |= {"classifier": False, "scaling": "nothing", "seen": ["0"]}
     header |= {"class_names": [], "feature_names": []}
@@ -56,9 +57,9 @@ def test_version_1_keeps_opening(tmp_path):
 
 
 def test_a_newer_version_asks_for_an_upgrade(tmp_path):
-    write_version_1(tmp_path / "v2.npz", version=2)
+    write_version_1(tmp_path / "v3.npz", version=3)
     with pytest.raises(gatviz.InputError, match="newer gatviz"):
-        gatviz.load_network(tmp_path / "v2.npz")
+        gatviz.load_network(tmp_path / "v3.npz")
 
 
 def test_pickles_and_compressed_entries_are_refused(tmp_path):

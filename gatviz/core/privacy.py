@@ -1,0 +1,31 @@
+"""A network is shared, so what it notes about its training graph must not point at one node."""
+
+import re
+
+import numpy as np
+
+from gatviz.core.arrays import Array
+from gatviz.core.graph import Graph
+
+CROWD = 3  # a statistic or a category of fewer nodes than this tells about those nodes
+
+
+def order_of_magnitude(sizes: Array) -> Array:
+    """The nearest power of two. An exact median or spread could be one node's own value."""
+    exponents = np.log2(np.maximum(sizes, np.finfo(float).tiny)).round()
+    return np.exp2(np.minimum(exponents, np.finfo(float).maxexp - 1))
+
+
+def private_columns(graph: Graph) -> frozenset[int]:
+    """Features whose very names would give a node away, such as `email=ann@example.org`."""
+    if not graph.feature_names:
+        return frozenset()
+    holders, ids = (graph.x != 0).sum(axis=0), set(graph.node_ids)
+
+    def is_private(name: str, count: int) -> bool:
+        if re.search(r"\[\d+\]$", name):  # a place in a vector
+            return False
+        value = name.rpartition("=")[2]
+        return 0 < count < min(CROWD, graph.n) or (value in ids and not value.isdigit())
+
+    return frozenset(np.flatnonzero(list(map(is_private, graph.feature_names, holders))).tolist())
