@@ -8,13 +8,15 @@ export class Menu {
 
   // Only a press moves the keyboard into a panel. One that a link or a lesson opens leaves it alone.
   pressed(button) {
-    this.entering = !this.aside.contains(button) && Boolean(button.dataset.action === "toggle" || button.dataset.set?.includes('"panel"'))
+    const opens = button.dataset.action === "toggle" || "panel" in JSON.parse(button.dataset.set ?? "{}")
+    this.entering = opens && !this.aside.contains(button)
     if (this.entering) this.opener = button
+    if (button.dataset.action === "lesson") this.opener = null
   }
 
   draw(panel) {
     const {root, aside} = this
-    const wasInside = aside.contains(root.getRootNode().activeElement)
+    const active = root.getRootNode().activeElement
     const entry = root.querySelector('nav [aria-expanded="true"]')
     root.dataset.panel = panel
     for (const part of aside.querySelectorAll("[data-panel]")) part.hidden = part.dataset.panel !== panel
@@ -25,10 +27,13 @@ export class Menu {
     for (const button of root.querySelectorAll('[data-action="toggle"]')) {
       button.ariaExpanded = JSON.parse(button.dataset.argument).includes(panel)
     }
-    if (panel !== this.panel) aside.scrollTo({top: 0, behavior: "instant"})
+    const changed = panel !== this.panel
+    if (changed) aside.scrollTo({top: 0, behavior: "instant"})
     if (panel && this.entering) aside.focus()
-    if (!panel && wasInside) {
-      [this.opener, entry, ...root.querySelectorAll(".plot")].find((part) => part?.offsetParent)?.focus()
+    else if (changed && aside.contains(active) && !active.offsetParent) {
+      const next = root.querySelector('.lesson [data-key="next"]')
+      const places = [this.opener, next, entry, ...root.querySelectorAll(".plot")]
+      places.find((part) => part?.offsetParent)?.focus()
     }
     if (!panel) this.opener = null
     Object.assign(this, {panel, entering: false})
