@@ -19,15 +19,20 @@ def load_network(path: PathLike) -> PortableNetwork:
     return PortableNetwork.of(network_file.read(path))
 
 
-def as_model(network: Any, call: Callable[..., Any] | None = None) -> Model:
-    if isinstance(network, Model) and call is None:
-        return network
+def as_model(
+    network: Any, call: Callable[..., Any] | None = None, output: str | None = None
+) -> Model:
+    """`call` and `output` are those of `gatviz.trace`."""
     if comes_from("torch", network):
         from gatviz.models.pyg.model import TorchModel
 
-        return TorchModel(network, call)
+        return TorchModel(network, call, output)
     if call is not None:
         raise InputError("call= applies to a torch module only")
+    if output is not None:
+        raise InputError("output= applies to a torch module, or goes in gatviz.recorded")
+    if isinstance(network, Model):
+        return network
     is_path = isinstance(network, str | os.PathLike)
     if is_path and (
         Path(network).suffix.lower() not in TABLES or network_file.holds_network(network)

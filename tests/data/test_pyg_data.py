@@ -54,7 +54,10 @@ def test_a_list_a_batch_and_a_dataset_agree():
 def test_labels(y, expected):
     graph = convert(make(y=torch.tensor(y)))
     assert (None if graph.y is None else graph.y.tolist()) == expected
-    assert any("regression" in line for line in graph.report) == (expected is None)
+    if expected is None and len(y) == 4:
+        assert_array_equal(graph.targets, np.reshape(y, (4, -1)))
+    else:
+        assert graph.targets is None
 
 
 def test_one_graph_with_one_label():
@@ -75,7 +78,8 @@ def test_masks():
     graph = convert(make(train_mask=splits, test_mask=torch.tensor([3, 1]), val_mask=torch.ones(9)))
     assert (graph.train_mask.tolist(), graph.test_mask.tolist()) == ([1, 0, 0, 0], [0, 1, 0, 1])
     assert graph.val_mask is None
-    assert "train_mask: the first of 4 splits" in graph.report
+    assert (graph.splits, graph.split) == (4, None)
+    assert graph.with_split(2).train_mask.tolist() == [0, 0, 1, 0]
 
 
 def test_missing_features_become_structural():
@@ -113,8 +117,8 @@ def test_a_cut_filters_what_has_a_row_per_edge_whatever_its_name():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (HeteroData(), "Heterogeneous"),
-        (make(x=None, x_s=torch.eye(4), x_t=torch.eye(2)), "Bipartite"),
+        (HeteroData(), "no nodes"),
+        (make(x=None, x_s=torch.eye(4), x_t=torch.eye(2)), "as a HeteroData"),
         (make(x=torch.eye(2)), "names node 2"),
         (make(x=None, num_nodes=2), "names node 2"),
         (make(edge_index=None), "no edges"),

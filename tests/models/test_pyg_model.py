@@ -19,8 +19,9 @@ from gatviz.core.trace import Conditions
 torch = pytest.importorskip("torch")
 pytest.importorskip("torch_geometric")
 
+from pyg_models import SEVEN, make, module, ring, run  # noqa: E402
 from torch_geometric import nn  # noqa: E402
-from torch_geometric.data import Batch, Data  # noqa: E402
+from torch_geometric.data import Batch  # noqa: E402
 from torch_geometric.transforms import ToSparseTensor  # noqa: E402
 
 from gatviz.data.pyg_data import convert  # noqa: E402
@@ -28,30 +29,11 @@ from gatviz.models.pyg.model import TorchModel  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse (CSR|invariant):UserWarning")
 both_convs = pytest.mark.parametrize("conv", [nn.GATConv, nn.GATv2Conv])
-SEVEN = [[0, 1, 1, 2, 2, 3, 0], [1, 0, 2, 1, 3, 2, 3]]
 
 
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
-
-
-def make(edges=SEVEN, n=4, **more):
-    edge_index = torch.tensor(edges, dtype=torch.long).reshape(2, -1)
-    return Data(**{"x": torch.randn(n, 5), "edge_index": edge_index, **more})
-
-
-def ring(n, **more):
-    nodes = list(range(n))
-    after = [*nodes[1:], 0]
-    return make([nodes + after, after + nodes], n, **more)
-
-
-def module(forward, **parts):
-    model = type("Net", (torch.nn.Module,), {"forward": forward})()
-    for name, part in parts.items():
-        setattr(model, name, part)
-    return model
 
 
 def two_layers(conv=nn.GATConv, **options):
@@ -81,10 +63,6 @@ def assert_same(trace, expected):
         assert_array_equal(layer.edge_index, edge_index)
         assert_allclose(layer.alpha, alpha, atol=1e-5)
     assert_allclose(trace.logits, output, atol=1e-5)
-
-
-def run(model, data, call=None, **conditions):
-    return TorchModel(model, call).run(convert(data), Conditions(**conditions))
 
 
 def row_sums(layer):
@@ -243,15 +221,6 @@ def test_edge_features_are_never_left_out_in_silence():
     assert_same(without, pyg_own(model, weighted.x, weighted.edge_index))
 
 
-def test_a_bipartite_readout_is_left_out_and_the_rest_is_shown():
-    model = nn.AttentiveFP(5, 6, 2, edge_dim=2, num_layers=3, num_timesteps=2)
-    graphs = [ring(n, edge_attr=torch.randn(2 * n, 2), y=torch.tensor([n % 2])) for n in (4, 5)]
-    batch, ours = Batch.from_data_list(graphs), TorchModel(model)
-    output, layers = pyg_own(model, batch.x, batch.edge_index, batch.edge_attr, batch.batch)
-    assert_same(ours.run(convert(batch)), (output, layers[:2]))
-    assert "2 more not shown: Bipartite" in ours.description
-
-
 def test_call_is_suggested_and_used():
     model = module(
         lambda self, x, edge_index, k: self.conv(k * x, edge_index), conv=nn.GATConv(5, 3)
@@ -318,6 +287,15 @@ def test_subclasses():
         expected = pyg_own(scaled(model, 1 / temperature), data.x, data.edge_index)
         assert_same(run(model, data, temperature=temperature), expected)
     model.a.power = 2
+    assert_same(run(model, data), pyg_own(model, data.x, data.edge_index))
+
+    class Gated(nn.GATConv):
+        def edge_update(self, alpha_j, alpha_i, edge_attr, index, ptr, dim_size):
+            return (alpha_j + alpha_i).sigmoid()
+
+    model = two_layers(Gated)
+    assert_same(run(model, data), pyg_own(model, data.x, data.edge_index))
+    assert_allclose(row_sums(run(model, data, uniform=True).layers[0]), 1, atol=1e-6)
     assert list(TorchModel(model).cannot(convert(data))) == ["temperature"]
     with pytest.raises(InputError, match="not a softmax"):
         run(model, data, temperature=2)
@@ -493,21 +471,14 @@ def test_layers_on_unknown_nodes_are_left_out_and_said_to_be():
     for model in (module(forward, conv=nn.GATConv(5, 5)), pooling_model(nn.ASAPooling(5, 0.99))):
         ours = TorchModel(model)
         assert len(ours.run(convert(ring(4))).layers) == 1
-        assert "not shown" in ours.description
+        assert "neither shown nor changed" in ours.description
 
 
 def test_refusals():
-    conv = nn.GATConv((5, 5), 3)
-    single = module(lambda self, x, e: self.conv(x, e), conv=nn.GATConv(5, 3, add_self_loops=False))
-    metadata = ["a"], [("a", "to", "a"), ("a", "cites", "a")]
     for model, message in (
-        (nn.GCNConv(5, 3), "no GATConv"),
+        (nn.GCNConv(5, 3), "No softmax"),
         ("model.pt", "torch module"),
-        (nn.HeteroConv({("a", "to", "a"): conv}), "Heterogeneous"),
-        (nn.to_hetero(single, metadata), "Heterogeneous"),
-        (nn.GATConv((5, 7), 3), "Bipartite"),
-        (module(lambda self, x, e: self.conv((x, x[:2]), e[:, :2]), conv=conv), "Bipartite"),
-        (scaled(conv, float("nan")), "NaN"),
+        (scaled(nn.GATConv(5, 3), float("nan")), "NaN"),
     ):
         with pytest.raises(InputError, match=message):
             run(model, make())

@@ -9,22 +9,17 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-# A compiled call is bound to the original; Lightning's trainer holds whole data sets.
-LEFT_BEHIND = ("_compiled_call_impl", "_trainer")
-# Where PyG layers built with cached=True keep the first graph that they saw.
-CACHES = ("_cached_edge_index", "_cached_adj_t", "_cached_x", "_cached_h")
+from gatviz.models.pyg.internals import CACHES, LEFT_BEHIND, uncompiled
 
 
 @torch.inference_mode(False)  # or the copy's tensors would be stuck in the caller's mode
 def private_copy(module: torch.nn.Module) -> torch.nn.Module:
     """An uncompiled copy in evaluation mode. It shares what cannot be copied, such as locks."""
     parts = list(module.modules())
-    plain = [part for part in parts if _uncompiled(part) is part and not _scripted(part)]
-    # Empty twins come first, so that every reference between parts lands on a twin.
+    plain = [part for part in parts if uncompiled(part) is part and not _scripted(part)]
+    # Make empty copies first, so that references between parts can point to them.
     memo: dict[int, Any] = {id(part): object.__new__(type(part)) for part in plain}
-    memo |= {
-        id(part): memo[id(_uncompiled(part))] for part in parts if _uncompiled(part) is not part
-    }
+    memo |= {id(part): memo[id(uncompiled(part))] for part in parts if uncompiled(part) is not part}
     with _DetachedCopies():
         for part in plain:
             state = vars(memo[id(part)])
@@ -32,13 +27,11 @@ def private_copy(module: torch.nn.Module) -> torch.nn.Module:
                 state[name] = None if name in LEFT_BEHIND or name in CACHES else _copy(value, memo)
             if state.keys() & CACHES:
                 state["cached"] = False
+            if isinstance(part, torch.nn.DataParallel):
+                state["device_ids"] = []  # one device and one thread, where the tap can see it
     twin = _copy(module, memo)
     twin.eval()
     return twin
-
-
-def _uncompiled(part: torch.nn.Module) -> torch.nn.Module:
-    return part._modules.get("_orig_mod", part)
 
 
 def _scripted(part: torch.nn.Module) -> bool:
@@ -63,7 +56,7 @@ def _copy(value: Any, memo: dict[int, Any]) -> Any:
     try:
         return copy.deepcopy(value, memo)
     except Exception:
-        while len(memo) > known:  # forget the half-built
+        while len(memo) > known:  # forget the copies that were left unfinished
             memo.popitem()
         return value
 

@@ -1,47 +1,63 @@
-"""A user's own PyTorch Geometric model, run as it is while its attention is recorded."""
+"""A user's own torch model, run as it is while its attention is recorded."""
 
-import inspect
 import threading
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from inspect import signature
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 import torch
 from scipy import sparse
-from torch_geometric import nn
 
 from gatviz.core.arrays import Array, Features, frozen, stored
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
-from gatviz.core.trace import AS_TRAINED, Conditions, LayerTrace, Model, Trace
-from gatviz.data.pyg_data import to_numpy
-from gatviz.models.pyg.attention import ATTENTION, BIPARTITE, NOT_SOFTMAX, Pass, Tap
-from gatviz.models.pyg.call import ADVICE, arguments, fixed_features, to_data
+from gatviz.core.prediction import Prediction
+from gatviz.core.trace import AS_TRAINED, Conditions, LayerTrace, Trace, TrainedElsewhere
+from gatviz.data.pyg_values import to_numpy
+from gatviz.models import outputs
+from gatviz.models.pyg import hooks
+from gatviz.models.pyg.call import ADVICE, Caller
 from gatviz.models.pyg.copy import private_copy
-from gatviz.models.pyg.nodes import Numberings
-from gatviz.models.pyg.output import class_scores, ends_in_sigmoid, tensors
+from gatviz.models.pyg.data import fixed_features, to_data
+from gatviz.models.pyg.output import find, tensors
+from gatviz.models.pyg.record import Pass
+from gatviz.models.pyg.tap import Tap
 
 # One lock for all models, since each pass borrows torch's one random number generator.
 _RUNNING = threading.RLock()
 
 
-class TorchModel(Model):
-    """A snapshot of a module that holds GATConv or GATv2Conv layers.
+class TorchModel(TrainedElsewhere):
+    """A snapshot of a module with attention in it.
 
-    `call(model, data)` replaces the forward call that the module's signature suggests.
+    `call(model, data)` replaces the forward call that the module's signature suggests, and
+    `output` says what the model returns: one of outputs.OUTPUTS.
     """
 
-    def __init__(self, module: torch.nn.Module, call: Callable[..., Any] | None = None) -> None:
+    def __init__(
+        self,
+        module: torch.nn.Module,
+        call: Callable[..., Any] | None = None,
+        output: str | None = None,
+    ) -> None:
         _check(module, call)
-        self._model, self._call = private_copy(module), call
-        self._convs = [part for part in self._model.modules() if isinstance(part, ATTENTION)]
+        outputs.check_output(output)
+        self._model, self._output = private_copy(module), output
+        self._call = call or Caller(self._model)
         self._tap = Tap(self._model)
+        hooks.install(self._model, self._tap)
+        self._scripted = hooks.hidden_by_script(self._model)
+        weights = (p for p in self._model.parameters() if p.is_floating_point())
+        self._like = next(weights, torch.empty(0))
         self._reasons: WeakKeyDictionary[Graph, dict[str, str]] = WeakKeyDictionary()
-        self._edges: WeakValueDictionary[int, Array] = WeakValueDictionary()
+        self._arrays: WeakValueDictionary[int, Array] = WeakValueDictionary()
         self._latest: tuple[LayerTrace, ...] = ()  # keeps its edges alive for the next run
-        self._sigmoid: bool | None = None
-        self._describe(len(self._convs), [])
+        self._bounded: bool | None = None
+        self.description = f"{type(self._model).__name__} (PyG)"
 
     def run(
         self, graph: Graph, conditions: Conditions = AS_TRAINED, x: Features | None = None
@@ -49,132 +65,198 @@ class TorchModel(Model):
         if x is not None and x is not graph.x and (reason := fixed_features(graph)):
             raise InputError(reason)
         with _RUNNING:
-            record, output = self._forward(graph, conditions, x)
-            logits, per_graph = self._logits(output, graph)
-            self._latest = tuple(
-                LayerTrace(self._same_edges(layer.edge_index), frozen(layer.alpha), graph.n)
-                for layer in record.layers
+            record, output = self._traced(graph, conditions, x)
+            self._latest = tuple(layer.trace(graph.n, self._shared) for layer in record.layers)
+            trace = Trace(
+                graph,
+                self._latest,
+                readouts=tuple(record.readouts),
+                left_out=(*record.left_out, *self._scripted),
+                **self._read(output, graph, x),
             )
-            self._describe(len(record.layers), record.omitted)
-            return Trace(graph, self._latest, logits, per_graph=per_graph)
+            self._describe(trace)
+            return trace
+
+    def predict(self, graph: Graph) -> Prediction | None:
+        with _RUNNING:
+            return Trace(graph, (), **self._read(self.output(graph), graph)).prediction
+
+    def output(self, graph: Graph, x: Features | None = None) -> Any:
+        """Whatever the model returns, with nothing recorded."""
+        data = self.data(graph, x)
+        return self._forward(lambda: self._call(self._model, data))
+
+    def data(self, graph: Graph, x: Features | None = None) -> Any:
+        """The fresh Data or HeteroData that the model is run on."""
+        with torch.inference_mode(False):
+            return to_data(graph, x, self._like)
 
     def cannot(self, graph: Graph) -> dict[str, str]:
         """Found by trying: only a run shows whether a model reads what it is given."""
         if graph not in self._reasons:
             with _RUNNING:
-                record, output = self._forward(graph)
+                record, output = self._traced(graph)
+                before = _results(record, output)
                 reasons = {
-                    "temperature": None if record.softmax else NOT_SOFTMAX,
-                    "noise": fixed_features(graph) or self._why_no_noise(graph, record, output),
-                    "cut": self._why_no_cut(graph, record),
+                    "temperature": None if record.all_softmax else hooks.NOT_SOFTMAX,
+                    "noise": fixed_features(graph) or self._why_no_noise(graph, before),
+                    "cut": self._why_no_cut(graph, before),
                 }
                 self._reasons[graph] = {name: why for name, why in reasons.items() if why}
         return dict(self._reasons[graph])
 
-    def _describe(self, shown: int, omitted: list[str]) -> None:
-        layers = f"{shown} attention layer{'' if shown == 1 else 's'}"
-        self.description = f"{type(self._model).__name__} (PyG), {layers}"
-        if omitted:
-            self.description += f"; {len(omitted)} more not shown: {omitted[0]}"
+    def _describe(self, trace: Trace) -> None:
+        counts = {"attention layer": len(trace.layers), "readout": len(trace.readouts)}
+        parts = [f"{n} {what}{'s' * (n != 1)}" for what, n in counts.items() if n]
+        self.description = f"{type(self._model).__name__} (PyG), {' and '.join(parts)}"
+        if trace.left_out:
+            more = f" (And {len(trace.left_out) - 1} more.)" * (len(trace.left_out) > 1)
+            self.description += f". {trace.left_out[0]}{more}"
 
-    def _forward(
-        self,
-        graph: Graph,
-        conditions: Conditions = AS_TRAINED,
-        x: Features | None = None,
-        gradients: bool = False,
-    ) -> tuple[Pass, Any]:
-        like = next(self._convs[0].parameters())
-        data = to_data(graph, x, like)
-        record = self._tap.current = Pass(conditions, Numberings(graph.edge_index, graph.n))
-        devices = [] if like.device.type == "cpu" else [like.device]
+    def _forward(self, forward: Callable[[], Any]) -> Any:
+        device = self._like.device
         with (
+            _RUNNING,
             torch.inference_mode(False),
-            torch.set_grad_enabled(gradients),
-            torch.random.fork_rng(devices, device_type=like.device.type),
+            torch.no_grad(),
+            torch.random.fork_rng(
+                [] if device.type == "cpu" else [device], device_type=device.type
+            ),
         ):
             torch.default_generator.manual_seed(0)  # a model that samples gives one steady picture
             try:
-                if self._call:
-                    output = self._call(self._model, data)
-                else:
-                    positional, by_name = arguments(self._model, data)
-                    output = self._model(*positional, **by_name)
+                return forward()
             except InputError:
                 raise
             except Exception as error:
-                raise InputError(self._explain(error)) from error
-        if not record.layers:
+                cause = " ".join(f"{type(error).__name__}: {error}".split())[:200].rstrip(".: ")
+                raise InputError(f"The model failed on this graph ({cause}). {ADVICE}") from error
+
+    def _traced(
+        self, graph: Graph, conditions: Conditions = AS_TRAINED, x: Features | None = None
+    ) -> tuple[Pass, Any]:
+        data = self.data(graph, x)
+        held = {name for store in data.stores for name in store}
+        record = Pass(graph, conditions, data)
+        output = self._forward(
+            lambda: self._tap.watch(record, lambda: self._call(self._model, data))
+        )
+        if self._tap.uses.settle():
+            return self._traced(graph, conditions, x)
+        if not record.layers and not record.readouts:
             raise InputError(
-                f"No attention layer can be shown: {record.omitted[0]}"
-                if record.omitted
-                else "No GATConv or GATv2Conv ran; a call= must use the model that it is handed"
+                next(iter([*record.left_out, *self._scripted]), None)
+                or f"No softmax over edges or nodes ran in {type(self._model).__name__}. Attention "
+                "that is computed another way can be passed to gatviz.recorded"
             )
-        if not self._call and record.had_edge_features and not any(record.had_edge_features):
-            raise InputError(
-                "The model's layers have an edge_dim, but no edge features reached them. "
-                f"Pass a PyG Data with edge_attr. {ADVICE}"
-            )
-        if not all(np.isfinite(layer.alpha).all() for layer in record.layers):
+        self._check_edge_features(record, held)
+        alphas = [alpha for layer in record.layers for alpha in layer.alphas]
+        if not all(np.isfinite(a.sum()) for a in (*alphas, *(r.alpha for r in record.readouts))):
             raise InputError("The model's attention holds NaN: its weights or inputs overflow")
         return record, output
 
-    def _explain(self, error: Exception) -> str:
-        cause = " ".join(f"{type(error).__name__}: {error}".split())[:200].rstrip(".: ")
-        widths = [conv.in_channels for conv in self._convs]
-        if any(isinstance(width, tuple | list) and width[0] != width[1] for width in widths):
-            return f"{BIPARTITE} ({cause})"
-        return f"The model failed on this graph ({cause}). {ADVICE}"
+    def _check_edge_features(self, record: Pass, held: set[str]) -> None:
+        """Edge features that the model was built for, or that the data has, must not get lost."""
+        calls = record.finished
+        built_for = [call for call in calls if getattr(call.module, "edge_dim", None)]
+        if isinstance(self._call, Caller):
+            if built_for and not any("edge_attr" in call.arguments for call in built_for):
+                raise InputError(
+                    "The model's layers have an edge_dim, but no edge features reached them. "
+                    f"Pass a PyG Data with edge_attr. {ADVICE}"
+                )
+            for name in held & {"edge_weight", "edge_type"} if self._call.is_vague else ():
+                takers = [c for c in calls if name in signature(c.module.forward).parameters]
+                if takers and not any(name in call.arguments for call in takers):
+                    raise InputError(
+                        f"The data has {name}, but the model takes *args or **kwargs, so it is "
+                        f"unclear whether to pass it. {ADVICE}"
+                    )
+        blind = [call for call in calls if getattr(call.module, "edge_dim", True) is None]
+        given = [call for call in calls if "edge_attr" in call.arguments]
+        read = len(given) > sum("edge_attr" in call.arguments for call in blind)
+        if blind and "edge_attr" in held and not read:
+            kind = type(blind[0].module).__name__
+            record.left_out[f"{kind} ignores the data's edge_attr, as it has no edge_dim."] = None
 
-    def _logits(self, output: Any, graph: Graph) -> tuple[Array | None, bool]:
-        scores, per_graph = class_scores(output, graph)
-        if scores is None:
-            return None, False
-        if scores.shape[1] == 1 and ((scores >= 0) & (scores <= 1)).all():
-            # Small logits look like probabilities, but their threshold is 0 and not 0.5.
-            if self._sigmoid is None:
-                next(self._convs[0].parameters()).requires_grad_()
-                traced, _ = class_scores(self._forward(graph, gradients=True)[1], graph)
-                self._sigmoid = ends_in_sigmoid(traced)
-            if self._sigmoid:
-                scores = scores.float().logit(eps=1e-7)
-        return frozen(to_numpy(scores)), per_graph
+    def _read(self, output: Any, graph: Graph, x: Features | None = None) -> dict[str, Any]:
+        """Trace's arguments for what the model returned."""
+        task, stated = outputs.task_of(graph, self._output), self._output is not None
+        found = None if self._output == "none" else find(output, graph, task, stated)
+        if found is None:
+            return {"output": None}
 
-    def _same_edges(self, edge_index: Array) -> Array:
+        def is_bounded() -> bool:
+            if self._bounded is None:
+                self._bounded = self._stays_bounded(graph, x, task)
+            return self._bounded
+
+        scores = outputs.as_logits(to_numpy(found.scores), task, self._output, is_bounded)
+        return {
+            "output": frozen(scores),
+            "task": task,
+            "per_graph": found.per_graph,
+            "rows": found.rows,
+        }
+
+    def _stays_bounded(self, graph: Graph, x: Features | None, task: str) -> bool:
+        """Whether the output lies in 0 to 1 under wild weights too, as only probabilities do.
+
+        Small logits look like probabilities, but their threshold is 0 and not 0.5.
+        """
+        weights = [p for p in self._model.parameters() if not torch.nn.parameter.is_lazy(p)]
+        weights = [p for p in weights if p.is_floating_point()]
+        trained, random = [p.data for p in weights], torch.Generator().manual_seed(0)
+        try:
+            for scale in (3, -3, 100, -100):
+                for p in weights:
+                    p.data = (torch.randn(p.shape, generator=random) * scale).to(p)
+                with warnings.catch_warnings(action="ignore"), suppress(InputError):
+                    found = find(self.output(graph, x), graph, task, self._output is not None)
+                    if found and ((found.scores < 0) | (found.scores > 1.001)).any():
+                        return False
+            return True
+        finally:
+            for p, data in zip(weights, trained, strict=True):
+                p.data = data
+
+    def _shared(self, array: Array) -> Array:
         """An equal array from an earlier layer or run, if one is still in use."""
-        for known in self._edges.values():
-            if np.array_equal(known, edge_index):
+        for known in self._arrays.values():
+            if np.array_equal(known, array):
                 return known
-        self._edges[id(edge_index)] = frozen(edge_index)
-        return edge_index
+        self._arrays[id(array)] = frozen(array)
+        return array
 
-    def _why_no_noise(self, graph: Graph, record: Pass, output: Any) -> str | None:
+    def _why_no_noise(self, graph: Graph, before: list[Array]) -> str | None:
         x = graph.x.copy()
         values = stored(x)
         values += np.random.default_rng(0).standard_normal(values.shape, np.float32)
         if sparse.issparse(x) and not x.nnz:
             return None
         try:
-            noisy, noisy_output = self._forward(graph, x=x)
+            after = _results(*self._traced(graph, x=x))
         except InputError:
             return "The model fails on noisy features."
-        before = [layer.alpha for layer in record.layers] + [*map(to_numpy, tensors(output))]
-        after = [layer.alpha for layer in noisy.layers] + [*map(to_numpy, tensors(noisy_output))]
         return "The model ignores the features it is given." if _equal(before, after) else None
 
-    def _why_no_cut(self, graph: Graph, record: Pass) -> str | None:
+    def _why_no_cut(self, graph: Graph, before: list[Array]) -> str | None:
         source, target = graph.edge_index
         links = np.flatnonzero(source != target)
         if not len(links):
             return "The graph has no edges to cut."
-        # Several, spread out: a model that pools first may drop any one of them.
-        tried = links[:: max(1, len(links) // 16)]
+        # Try several edges, because a model that pools first may drop any one of them.
+        tried = graph.edge_index[:, links[:: max(1, len(links) // 16)]]
         try:
-            cut, _ = self._forward(graph.without_edges(graph.edge_index[:, tried].T.tolist()))
+            after = _results(*self._traced(graph.without_edges(tried.T.tolist())))
         except InputError:
             return "The model fails when an edge is missing."
-        before, after = ([layer.edge_index for layer in run.layers] for run in (record, cut))
         return "The model ignores the edges it is given." if _equal(before, after) else None
+
+
+def _results(record: Pass, output: Any) -> list[Array]:
+    attention = [part for layer in record.layers for part in (*layer.edges, *layer.alphas)]
+    return [*attention, *map(to_numpy, tensors(output))]
 
 
 def _equal(before: list[Array], after: list[Array]) -> bool:
@@ -188,19 +270,3 @@ def _check(module: Any, call: Any) -> None:
         raise InputError(f"call must be a function of (model, data), not {type(call).__name__}")
     if isinstance(module, torch.jit.ScriptModule):
         raise InputError("TorchScript hides a model's attention: pass the module before scripting")
-    parts = dict(module.named_modules())
-    convs = [name for name, part in parts.items() if isinstance(part, ATTENTION)]
-    if (
-        any(isinstance(part, nn.HeteroConv | nn.HANConv | nn.HGTConv) for part in parts.values())
-        # to_hetero makes a copy of each layer for every source__relation__target.
-        or (isinstance(module, torch.fx.GraphModule) and any("__" in name for name in convs))
-        or (call is None and "x_dict" in inspect.signature(module.forward).parameters)
-    ):
-        raise InputError(
-            "Heterogeneous models are not supported: gatviz shows one kind of node and edge"
-        )
-    if not convs:
-        raise InputError(
-            f"{type(module).__name__} has no GATConv or GATv2Conv layer. For other attention "
-            "layers, pass their edges and weights to gatviz.recorded"
-        )

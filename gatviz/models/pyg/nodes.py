@@ -1,38 +1,83 @@
-"""Which of the graph's nodes a layer runs on, once pooling has dropped and renumbered them."""
+"""Which of the graph's nodes a layer runs on, once pooling or sampling has renumbered them."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from gatviz.core.arrays import Array
+from gatviz.core.graph import Graph
+from gatviz.models.pyg.data import is_typed
 
 
-class _Numbering(NamedTuple):
+@dataclass
+class Numbering:
+    """Nodes in the order of the rows that a layer is given."""
+
     size: int
-    edges: Array  # without self-loops, which layers add and remove
+    edge_index: Array
     nodes: Array | None  # the graph's own number for each; None if they are merged nodes
+
+    @cached_property
+    def links(self) -> Array:
+        return _without_loops(self.edge_index)
 
 
 class Numberings:
     """The numberings that one forward pass has used so far."""
 
-    def __init__(self, edge_index: Array, n: int) -> None:
-        self._known = [_Numbering(n, _without_loops(edge_index), np.arange(n))]
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self.own = graph, np.arange(graph.n)
+        self._known = [Numbering(graph.n, graph.edge_index, self.own)]
+        self.of_type: dict[str, Array] = {}
+        if graph.types is not None and is_typed(graph):
+            for k, kind in enumerate(graph.types.node_types):
+                self.of_type[kind] = np.flatnonzero(graph.types.of_node == k)
+            # A model that joins the types, as to_homogeneous does, puts one after the other.
+            order = np.concatenate([*self.of_type.values()])
+            if (order != self.own).any():
+                edges = graph.edge_index[:, np.argsort(graph.types.of_edge, kind="stable")]
+                self._known = [Numbering(graph.n, order.argsort()[edges], order)]
 
     def add(self, edge_index: Array, size: int, nodes: Array | None) -> None:
-        self._known.append(_Numbering(size, _without_loops(edge_index), nodes))
+        self._known.append(Numbering(size, edge_index, nodes))
 
-    def nodes(self, edge_index: Array, size: int) -> Array | None:
-        """The graph's number for each of the `size` nodes of `edge_index`, or None if unsure."""
-        edges = _without_loops(edge_index)
+    def latest(self, path: str) -> list[Array]:
+        """The sets of nodes that the rows of a tensor may now stand for, where no edges tell."""
+        named = [nodes for kind, nodes in self.of_type.items() if kind in path.split(".")]
+        sizes = [len(nodes) for nodes in self.of_type.values()]
+        lone = [nodes for nodes in self.of_type.values() if sizes.count(len(nodes)) == 1]
+        newest = {known.size: known.nodes for known in self._known}
+        return named or [nodes for nodes in reversed(newest.values()) if nodes is not None] + lone
+
+    def nodes(self, edge_index: Array, sources: int, targets: int) -> Array | None:
+        """The graph's number for each node that `edge_index` counts, or None if unsure."""
         # Size alone does not decide: pooling that keeps every node still reorders them.
-        fitting = [known for known in self._known if known.size == size]
+        fitting = [known for known in self._known if known.size == sources == targets]
         for known in reversed(fitting):
-            if np.array_equal(known.edges, edges):
+            if _same_but_for_loops(edge_index, known):
                 return known.nodes
-        if len(fitting) == 1 and not _looks_renumbered(fitting[0].edges, edges, size):
+        if self.of_type and len(self.of_type) > 1:
+            return None
+        links, first = _without_loops(edge_index), self._known[0]
+        if len(fitting) == 1 and not _looks_renumbered(fitting[0].links, links, sources):
             return fitting[0].nodes  # the model has rewired them, as by nearest neighbours
-        return None
+        if fitting or len(self._known) > 1 or not targets <= sources <= first.size:
+            return None
+        # On a sampled mini-batch, later layers keep the first nodes and the edges into them.
+        into_targets = first.links[:, first.links[1] < targets]
+        trimmed = first.links[:, : links.shape[1]]
+        fits = np.array_equal(links, into_targets) or np.array_equal(links, trimmed)
+        return first.nodes if fits else None
+
+
+def _same_but_for_loops(edge_index: Array, known: Numbering) -> bool:
+    count = known.edge_index.shape[1]
+    appended = edge_index[:, count:]
+    # The usual case needs no copy: the same edges, and then any self-loops.
+    if np.array_equal(edge_index[:, :count], known.edge_index) and np.array_equal(*appended):
+        return True
+    return np.array_equal(_without_loops(edge_index), known.links)
 
 
 def _without_loops(edge_index: Array) -> Array:

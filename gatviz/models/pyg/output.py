@@ -1,74 +1,141 @@
-"""Finding the class scores in whatever a model returns."""
+"""Finding the predictions in whatever a model returns."""
 
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from gatviz.core import batches
-from gatviz.core.graph import Graph
-from gatviz.data.pyg_data import NOT_CLASSES
+from gatviz.core.arrays import Array
+from gatviz.core.graph import UNLABELLED, Graph, places_within
+from gatviz.data.pyg_typed import STORES
+from gatviz.models.pyg.data import is_typed
 
-RESHAPES = ("View", "Squeeze", "Unsqueeze", "Reshape", "Select", "Clone", "ToCopy", "Alias")
 AMBIGUOUS = (
-    "No predictions are shown, since several of the model's outputs could be its class scores. "
+    "No predictions are shown, since several of the model's outputs could be its predictions. "
     "Choose one, as in call=lambda model, data: model(data.x, data.edge_index)[1]"
 )
 
 
+class Found(NamedTuple):
+    scores: torch.Tensor  # (rows, columns)
+    per_graph: bool = False
+    rows: Array | None = None  # the node of each row, unless every node has one
+
+
 def tensors(output: Any) -> list[torch.Tensor]:
     """The real-valued tensors of an output, be it one tensor, a tuple or a dict."""
-    if isinstance(output, Mapping):
-        output = list(output.values())
-    items = output if isinstance(output, tuple | list) else [output]
-    return [item for item in items if torch.is_tensor(item) and item.is_floating_point()]
+    if isinstance(output, Mapping | tuple | list):
+        items = output.values() if isinstance(output, Mapping) else output
+        return [tensor for item in items for tensor in tensors(item)]
+    return [output] if torch.is_tensor(output) and output.is_floating_point() else []
 
 
-def class_scores(output: Any, graph: Graph) -> tuple[torch.Tensor | None, bool]:
-    """The (rows, classes) tensor if there is one, and whether its rows are whole graphs."""
-    if NOT_CLASSES in graph.extras:
-        return None, False
-    if isinstance(output, Mapping) and "logits" in output:
-        output = output["logits"]
-    count, classes, found = batches.size(graph), len(graph.class_names), []
-    for tensor in tensors(output):
-        if tensor.dim() < 2:  # squeezed: one score per row, or the scores of the only graph
-            one_graph = count == 1 and (graph.graph_y is not None or tensor.numel() != graph.n)
-            tensor = tensor.reshape((1, -1) if one_graph else (-1, 1))
-        if tensor.dim() > 2:
-            continue
-        per_node = len(tensor) == graph.n and graph.graph_y is None
-        per_graph = len(tensor) == count and graph.y is None
-        if (per_node or per_graph) and _fits_labels(tensor.shape[1], graph):
-            found.append((tensor, not per_node))
-    # Next to an embedding, the scores are the ones that match the classes, or else the narrower.
-    found.sort(key=lambda item: (item[0].shape[1] != classes, item[0].shape[1]))
+def find(output: Any, graph: Graph, task: str, stated: bool) -> Found | None:
+    """The tensor with a row per node or graph and the right width, if there is one.
+
+    `stated` is whether the user has said what the output is, so that its width need not show it.
+    """
+    whole = batches.whole(graph)
+    kind = _labelled_type(whole)
+    found = [
+        rows
+        for tensor in tensors(_named(output, ("logits", kind)))
+        if (rows := _rows(tensor, graph, kind)) is not None
+    ]
+    width = len(whole.class_names) if whole.targets is None else whole.targets.shape[1]
+    if not stated:
+        found = [item for item in found if _fits(item.scores.shape[1], whole, task)]
+    # Next to an embedding, the scores are the ones that match the truth, or else the narrower.
+    found.sort(key=lambda item: (item.scores.shape[1] != width, item.scores.shape[1]))
     if not found:
-        return None, False
-    rivals = [tensor for tensor, _ in found[1:] if tensor.shape == found[0][0].shape]
-    if any(not torch.equal(found[0][0].argmax(1), rival.argmax(1)) for rival in rivals):
-        warnings.warn(AMBIGUOUS, stacklevel=1)
-        return None, False
+        return None
+    best = found[0].scores
+    for rival in (item.scores for item in found[1:] if item.scores.shape == best.shape):
+        by_class = task == "classes" and best.shape[1] > 1
+        if not torch.equal(*(x.argmax(1) if by_class else x for x in (best, rival))):
+            warnings.warn(AMBIGUOUS, stacklevel=1)
+            return None
     return found[0]
 
 
-def _fits_labels(width: int, graph: Graph) -> bool:
+def _named(output: Any, keys: tuple[str | None, ...]) -> Any:
+    """The output, with each dict in it cut down to the entry under one of `keys`, if it has any."""
+    if isinstance(output, tuple | list):
+        return [_named(item, keys) for item in output]
+    if isinstance(output, Mapping):
+        return next((_named(output[key], keys) for key in keys if key in output), output)
+    return output
+
+
+def _has_truth(graph: Graph) -> bool:
+    return any(truth is not None for truth in (graph.y, graph.graph_y, graph.targets))
+
+
+def _labelled_type(graph: Graph) -> str | None:
+    """In a typed graph, the one type whose nodes have classes or targets."""
+    if graph.types is None or not is_typed(graph) or batches.truth_per_graph(graph):
+        return None
+    known = graph.labels != UNLABELLED
+    if graph.targets is not None:
+        known = ~np.isnan(graph.targets).all(axis=1)
+    kinds = np.unique(graph.types.of_node[known])
+    return graph.types.node_types[kinds[0]] if len(kinds) == 1 else None
+
+
+def _rows(tensor: torch.Tensor, graph: Graph, kind: str | None) -> Found | None:
+    """`tensor` as (rows, columns), if its rows can be nodes or graphs."""
+    whole, count = batches.whole(graph), batches.size(graph)
+    of_graphs = batches.truth_per_graph(graph)
+    if tensor.dim() == 3 and not of_graphs:  # padded, as dense layers give it
+        batch = np.zeros(graph.n, int) if graph.batch is None else graph.batch
+        if tensor.shape[:2] == (count, np.bincount(batch).max()):
+            tensor = tensor[batch.tolist(), places_within(batch).tolist()]
+    nodes = [] if of_graphs else _node_sets(graph, kind)
+    sizes = [graph.n if rows is None else len(rows) for rows in nodes]
+    if tensor.dim() < 2:  # squeezed: one score per row, or the scores of the only row
+        one_row = tensor.numel() not in sizes and (count == 1 or 1 in sizes)
+        tensor = tensor.reshape((1, -1) if one_row else (-1, 1))
+    if tensor.dim() > 2 or not tensor.numel():
+        return None
+    if sizes.count(len(tensor)) == 1:
+        return Found(tensor, False, nodes[sizes.index(len(tensor))])
+    per_graph = len(tensor) == count and (of_graphs or not _has_truth(whole))
+    return Found(tensor, True) if per_graph else None
+
+
+def _node_sets(graph: Graph, kind: str | None) -> list[Array | None]:
+    """The nodes that an output may be for. None stands for all of them, in order."""
+    sets: list[Array | None] = [None]
+    seeds = graph.extras.get(batches.SHARED + "batch_size")
+    if graph.types is not None and is_typed(graph):
+        types = graph.types
+        sets = [
+            np.flatnonzero(types.of_node == k)
+            for k, name in enumerate(types.node_types)
+            if kind in (None, name)
+        ]
+        store = graph.extras.get(STORES, {}).get(kind)
+        seeds = store and store.others.get("batch_size")
+        if all(len(nodes) < graph.n for nodes in sets if nodes is not None):
+            sets.append(np.argsort(types.of_node, kind="stable"))
+    first = np.arange(graph.n) if sets[0] is None else sets[0]
+    # A model for sampled mini-batches may return its seed nodes alone, which come first.
+    return [*sets, first[:seeds]] if isinstance(seeds, int) and seeds < len(first) else sets
+
+
+def _fits(width: int, graph: Graph, task: str) -> bool:
+    if task != "classes" and graph.targets is not None:
+        return width == graph.targets.shape[1]
     classes = len(graph.class_names)
     if width <= max(classes, 1):
         return width == classes or (width, classes) == (1, 2)
+    if is_typed(graph) and not classes:
+        return False  # a link predictor's embeddings, as a rule
     # Wider is an embedding, unless the labels could have missed the last classes by chance.
     # A run of equal labels counts once, since data sets are often sorted by class.
-    whole = graph.extras[batches.ORIGIN].whole if batches.ORIGIN in graph.extras else graph
-    labels = whole.labels if whole.graph_y is None else whole.graph_y
+    labels = graph.labels if graph.graph_y is None else graph.graph_y
     draws = np.count_nonzero(np.diff(labels[labels >= 0], prepend=-1))
     return bool((classes / width) ** draws > 1e-3)
-
-
-def ends_in_sigmoid(tensor: torch.Tensor) -> bool:
-    """Whether a tensor computed with gradients on holds probabilities."""
-    step = tensor.grad_fn
-    while step is not None and step.name().startswith(RESHAPES):
-        step = step.next_functions[0][0]
-    return step is not None and step.name().startswith("Sigmoid")

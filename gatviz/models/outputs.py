@@ -1,0 +1,52 @@
+"""What a model's output means: which task it is for, and whether it holds probabilities."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gatviz.core import batches
+from gatviz.core.arrays import Array
+from gatviz.core.errors import InputError
+from gatviz.core.graph import Graph
+
+OUTPUTS = ("logits", "probabilities", "values", "labels", "none")
+SMALLEST = 1e-30  # stands in for a probability of 0, whose logarithm is not finite
+
+
+def check_output(output: Any) -> None:
+    if output is not None and not (isinstance(output, str) and output in OUTPUTS):
+        raise InputError(f"output must be one of {', '.join(OUTPUTS)}, not {output!r}")
+
+
+def task_of(graph: Graph, output: str | None) -> str:
+    """The task that `output=` names, or else the one that the graph's truth is for."""
+    if output in ("values", "labels"):
+        return output
+    targets = batches.whole(graph).targets
+    if targets is None:
+        return "classes"
+    if ((targets == 0) | (targets == 1) | np.isnan(targets)).all():
+        return "labels"
+    return "values" if output is None else "classes"
+
+
+def as_logits(
+    scores: Array, task: str, output: str | None, is_bounded: Callable[[], bool]
+) -> Array:
+    """Logits in place of probabilities. `is_bounded` says whether scores always lie in 0 to 1."""
+    if task == "values" or output == "logits":
+        return scores
+    in_range = bool(((scores >= 0) & (scores <= 1 + 1e-6)).all())
+    if output == "probabilities" and not in_range:
+        raise InputError("output='probabilities', but the model gives values outside 0 to 1")
+    if not in_range:
+        return scores
+    is_softmax = scores.shape[1] > 1 and np.allclose(scores.sum(axis=1), 1, atol=0.01)
+    if not (output == "probabilities" or is_bounded()):
+        return scores
+    log = np.log(np.maximum(scores, SMALLEST))
+    if is_softmax and task == "classes":
+        return log
+    # Next to 1, floats are too coarse to tell a probability from certainty.
+    return log - np.log(np.maximum(1 - scores, np.finfo(scores.dtype).epsneg))

@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from gatviz.core import batches
+from gatviz.core.errors import InputError
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("torch_geometric")
+
+from pyg_models import make, module, ring, run  # noqa: E402
+from torch_geometric import nn  # noqa: E402
+
+from gatviz.data.pyg_data import convert  # noqa: E402
+from gatviz.models.pyg.model import TorchModel  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def ending_in(finish, width=2):
+    forward = lambda self, x, edge_index: finish(self.conv(x, edge_index))  # noqa: E731
+    return module(forward, conv=nn.GATConv(5, width))
+
+
+@pytest.mark.parametrize(
+    "finish",
+    [
+        lambda h: h.softmax(1)[:, 1],
+        lambda h: h[:, 0].sigmoid().clamp(0.01, 0.99),
+        lambda h: h.sigmoid().mean(1),
+        lambda h: h[:, :1].sigmoid().detach(),
+    ],
+)
+def test_one_probability(finish):
+    model, data = ending_in(finish), ring(30, y=torch.arange(30) % 2)
+    p = model(data.x, data.edge_index).detach().flatten()
+    prediction = run(model, data).prediction
+    assert_array_equal(prediction.predicted, p > 0.5)
+    assert 0 < prediction.predicted.sum() < 30
+    assert_allclose(prediction.probabilities[:, 1], p, atol=1e-6)
+    assert_allclose(run(model, data, output="logits").logits[:, 0], p)
+
+
+def test_a_models_own_softmax_is_not_applied_twice():
+    model, data = ending_in(lambda h: h.softmax(1), 3), ring(30, y=torch.arange(30) % 3)
+    expected = model(data.x, data.edge_index).detach()
+    assert_allclose(run(model, data).prediction.probabilities, expected, atol=1e-6)
+
+
+def test_regression_and_several_labels():
+    data, labels = ring(9, y=torch.rand(9, 2)), ring(9, y=(torch.rand(9, 2) > 0.5).float())
+    model = ending_in(torch.sigmoid)
+    trace = run(model, data)
+    assert (trace.task, trace.logits) == ("values", None)
+    assert_allclose(trace.predicted, model(data.x, data.edge_index).detach())
+    prediction, p = run(model, labels).prediction, model(labels.x, labels.edge_index).detach()
+    assert prediction.task == "labels"
+    assert_allclose(prediction.probabilities, p, atol=1e-6)
+    assert_array_equal(prediction.error, ((p > 0.5) != labels.y).sum(1))
+
+
+def test_output_says_what_the_labels_cannot():
+    model, data = ending_in(lambda h: h - 2, 1), ring(9, y=torch.arange(9.0) % 3)
+    assert run(model, data).prediction is None
+    prediction = run(model, data, output="values").prediction
+    assert_allclose(prediction.error, np.abs(prediction.output[:, 0] - data.y.numpy()))
+    assert run(ending_in(lambda h: h, 3), data, output="none").prediction is None
+    for output, message in (("probabilities", "outside 0 to 1"), ("scores", "one of logits")):
+        with pytest.raises(InputError, match=message):
+            run(model, data, output=output)
+
+
+def weighted():
+    def forward(self, x, edge_index, edge_weight=None):
+        return self.conv(self.gcn(x, edge_index, edge_weight), edge_index)
+
+    return module(forward, gcn=nn.GCNConv(5, 5), conv=nn.GATConv(5, 3))
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        torch.nn.DataParallel,
+        torch.optim.swa_utils.AveragedModel,
+        lambda inner: module(lambda self, *args, **kw: self.inner(*args, **kw), inner=inner),
+        lambda inner: module(lambda self, *args: self.inner(*args), inner=inner),
+        lambda inner: module(lambda self, x, *args, **kw: self.inner(x, *args, **kw), inner=inner),
+        lambda inner: torch.nn.DataParallel(torch.optim.swa_utils.AveragedModel(inner)),
+    ],
+)
+def test_a_wrapper_passes_edge_weight_on(wrap):
+    model, data = weighted(), make(edge_weight=torch.rand(7) * 9)
+    expected = model(data.x, data.edge_index, data.edge_weight).detach()
+    assert_array_equal(run(wrap(model), data).output, expected)
+
+
+def test_a_wrapper_that_cannot_be_seen_through_asks_for_call():
+    def forward(self, *args, **kwargs):
+        return self.a(*args, **kwargs) + self.b(*args, **kwargs)
+
+    model = module(forward, a=weighted(), b=weighted())
+    assert len(run(model, make()).layers) == 2
+    with pytest.raises(InputError, match=r"has edge_weight.*call="):
+        run(model, make(edge_weight=torch.rand(7)))
+
+
+def test_no_node_is_unseen_until_a_split_is_chosen():
+    train = torch.eye(4, dtype=torch.bool)
+    graph, model = convert(make(train_mask=train, test_mask=~train)), TorchModel(weighted())
+    assert not model.unseen(graph).any()
+    assert not model.trained_on(graph).any()
+    assert model.unseen(graph.with_split(3)).tolist() == [True, True, True, False]
+
+
+def test_a_tiny_part_of_a_graph_keeps_the_wholes_task():
+    graph = convert(ring(9, y=torch.rand(9)))
+    model, part = TorchModel(ending_in(torch.squeeze, 1)), batches.subgraph(graph, [4])
+    for shown in (part, batches.copies(part, np.ones((3, 0)))):
+        prediction = model.predict(shown)
+        assert (prediction.task, prediction.per_graph) == ("values", False)
+        assert_array_equal(prediction.output, model.run(shown).output)
