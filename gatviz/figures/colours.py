@@ -95,6 +95,13 @@ def node_palette(quantity: str, theme: str) -> list[str]:
     return _blend(NODE_RAMPS[quantity][theme], np.linspace(0, 1, 64))
 
 
+def effect_palette(theme: str) -> list[str]:
+    """From opposing to supporting. Most effects are small, so the hue comes in early."""
+    signed = np.linspace(-1, 1, 129)
+    stops = (EFFECT[theme]["opposes"], FAINT[theme], EFFECT[theme]["supports"])
+    return _blend(stops, (1 + np.sign(signed) * abs(signed) ** 0.7) / 2)
+
+
 def element_colour(symbol: str, theme: str = "light") -> str:
     colour = ELEMENTS.get(symbol, OTHER_ELEMENT)
     return colour if theme == "light" else _blend((colour, "#ffffff"), np.array([0.45]))[0]

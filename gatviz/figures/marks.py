@@ -65,6 +65,7 @@ WORDS = {
     "received": "attention received",
     "value": "predicted value",
     "readout": "readout attention",
+    "readout_relative": "readout α × nodes (1 is a plain mean)",
     "flow": "width: attention flow",
     "supports": "supports the prediction",
     "opposes": "opposes it",

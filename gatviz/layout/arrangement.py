@@ -5,8 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from gatviz.core import batches
 from gatviz.core.arrays import Array
 from gatviz.core.graph import Graph
+from gatviz.layout.links import undirected
+from gatviz.layout.molecule import MAX_ATOMS, molecule_layout
 from gatviz.layout.ordering import matrix_order
 from gatviz.layout.spring_layout import spring_layout
 
@@ -27,12 +30,18 @@ class Arrangement:
 
 def arrange(graph: Graph, springs: bool = False) -> Arrangement:
     """By the graph's own positions, with their aspect kept, unless `springs` is asked for."""
-    if graph.positions is None or springs:
-        centred = (spring_layout(graph.edge_index, graph.n) - 0.5) * DRAWN_SHARE
+    if graph.positions is not None and not springs:
+        positions = in_unit_square(graph.positions)
+    elif graph.bonds is not None and graph.n <= MAX_ATOMS and batches.size(graph) == 1:
+        positions = in_unit_square(molecule_layout(undirected(graph.edge_index, graph.n)))
     else:
-        low, high = graph.positions.min(axis=0), graph.positions.max(axis=0)
-        centred = (graph.positions - (low + high) / 2) * OWN_SHARE / (np.max(high - low) or 1)
-    return Arrangement(0.5 + centred, row_order(graph))
+        positions = 0.5 + (spring_layout(graph.edge_index, graph.n) - 0.5) * DRAWN_SHARE
+    return Arrangement(positions, row_order(graph))
+
+
+def in_unit_square(positions: Array) -> Array:
+    low, high = positions.min(axis=0), positions.max(axis=0)
+    return 0.5 + (positions - (low + high) / 2) * OWN_SHARE / (np.max(high - low) or 1)
 
 
 def row_order(graph: Graph) -> Array:

@@ -1,0 +1,165 @@
+"""What hangs under a plot: its colour bars, its legend, and notes on what was left out."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.transforms import (
+    Affine2D,
+    BboxTransformTo,
+    ScaledTranslation,
+    blended_transform_factory,
+)
+
+from gatviz.figures import colours, lettering
+from gatviz.figures.lettering import AS_TYPED, SIZE
+
+if TYPE_CHECKING:
+    from gatviz.figures.scales import Scale
+
+LISTED_CLASSES = 12
+# Lengths in font sizes.
+LINE, BAR, HANDLE, GAP = 1.45, 0.75, 1.1, 1.0
+
+
+class Key:
+    """Drawing adds an entry for each kind of mark that it uses, so the key lists no other."""
+
+    def __init__(self, ink: str, muted: str) -> None:
+        self.ink, self.muted = ink, muted
+        self.scales: list[Scale] = []
+        self.groups: dict[str, dict[str, Line2D]] = {"classes": {}, "types": {}, "marks": {}}
+        self.notes: list[str] = []
+
+    def add(self, label: str, group: str = "marks", **style: Any) -> None:
+        size = 0.8 * lettering.font_size()
+        plain: dict[str, Any] = {
+            "color": self.muted,
+            "linestyle": "none",
+            "markersize": size,
+            "mew": 0,
+        }
+        handle = Line2D([], [], **plain | style)
+        self.groups[group][lettering.printable(label, 34)] = handle
+
+    def add_classes(self, names: list[str], present: Any, marker: str = "o") -> None:
+        palette, labels = colours.class_colours(len(names)), np.unique(present[present >= 0])
+        for label in labels[:LISTED_CLASSES]:
+            name = lettering.printable(names[label], lettering.LONGEST_NAME)
+            self.add(name, "classes", marker=marker, color=palette[label])
+        if len(labels) > LISTED_CLASSES:
+            self.add(f"and {len(labels) - LISTED_CLASSES} more", "classes")
+
+    def hang(self, ax: Axes, width: float, wanted: bool | None) -> float:
+        """Draw the key under `ax`, at most `width` points wide. Returns its height in points."""
+        if not (_carries_key(ax) if wanted is None else wanted):
+            return 0
+        em = lettering.font_size()
+        points = Affine2D().scale(1 / 72) + ax.figure.dpi_scale_trans
+        below = points + ScaledTranslation(
+            0.5, 0, BboxTransformTo(ax.bbox)
+        )  # from the bottom's middle
+        depth = 0.6 * em
+        for scale in self.scales:
+            length = min(0.85 * width, 20 * em)
+            bar = ax.inset_axes((-length / 2, -depth - BAR * em, length, BAR * em), transform=below)
+            lines = lettering.wrapped(scale.label, width)
+            self._colour_bar(bar, scale, "\n".join(lines))
+            depth += (BAR + 2.2 + 1.2 * len(lines)) * em
+        under = blended_transform_factory(ax.transAxes, below)
+        for entries in filter(None, self.groups.values()):
+            depth += self._legend(ax, entries, width, (0.5, -depth), under) * LINE * em
+        notes = "\n".join(map(lettering.printable, dict.fromkeys(self.notes)))
+        if lines := lettering.wrapped(notes, width):
+            place: dict[str, Any] = {"transform": below, "ha": "center", "va": "top", "size": SIZE}
+            ax.text(0, -depth - 0.2 * em, "\n".join(lines), color=self.muted, **place, **AS_TYPED)
+            depth += (1.2 * len(lines) + 0.3) * em
+        return depth
+
+    def _colour_bar(self, ax: Axes, scale: "Scale", label: str) -> None:
+        bar = Colorbar(ax, ScalarMappable(scale.norm, scale.cmap), orientation="horizontal")
+        bar.outline.set_visible(False)
+        ax.set_xlabel(label, size=SIZE, labelpad=1.5, color=self.ink, **AS_TYPED)
+        low, high = ax.get_xlim()
+        ticks = [low, 1, high] if low < 1 < high else [low, high]
+        if scale.is_log and np.allclose((low, high), colours.RELATIVE_RANGE):
+            ticks = list(np.geomspace(low, high, 5))
+        ax.xaxis.set_major_locator(
+            FixedLocator(ticks) if scale.is_log else MaxNLocator(4, steps=[1, 2, 2.5, 5, 10])
+        )
+        ax.xaxis.set_minor_locator(NullLocator())
+        ax.xaxis.set_major_formatter(FuncFormatter(_tick))
+        ax.tick_params(labelsize=SIZE, length=2, width=0.5, pad=1.5, colors=self.muted)
+        ax.tick_params(direction="out", top=False)
+        if scale.sets_width and bar.solids is not None:
+            wedge = Polygon([(0, 0), (1, 0), (1, 1), (0, 0.15)], transform=ax.transAxes)
+            bar.solids.set_clip_path(wedge)
+            ax.set_facecolor("none")
+
+    def _legend(
+        self, ax: Axes, entries: dict[str, Line2D], width: float, place: Any, transform: Any
+    ) -> int:
+        """One group of entries, in as few rows as fit. Returns how many that is."""
+        em, labels = lettering.font_size(), list(entries)
+        widths = np.array([lettering.text_width(x) + (HANDLE + 0.4 + GAP) * em for x in labels])
+        for rows in range(1, len(labels) + 1):
+            columns = -(-len(labels) // rows)
+            if sum(part.max() for part in np.array_split(widths, columns)) <= width + GAP * em:
+                break
+        legend = Legend(
+            ax,
+            list(entries.values()),
+            [""] * len(labels),
+            loc="upper center",
+            bbox_to_anchor=place,
+            bbox_transform=transform,
+            ncols=columns,
+            fontsize=SIZE,
+            frameon=False,
+            borderpad=0.1,
+            borderaxespad=0,
+            labelspacing=0.35,
+            handlelength=HANDLE,
+            handletextpad=0.4,
+            columnspacing=GAP,
+            numpoints=1,
+            markerscale=1,
+        )
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set(text=label, color=self.ink, **AS_TYPED)
+        ax.add_artist(legend).set_clip_on(False)
+        return rows
+
+
+def _tick(value: float, _: Any) -> str:
+    return f"{value:.3g}".replace("-", "−")
+
+
+def in_grid(ax: Axes) -> bool:
+    """Whether `ax` is one of more than two panels."""
+    spec = ax.get_subplotspec()
+    return spec is not None and math.prod(spec.get_gridspec().get_geometry()) > 2
+
+
+def _carries_key(ax: Axes) -> bool:
+    spec = ax.get_subplotspec()
+    return spec is None or not in_grid(ax) or (spec.is_last_row() and spec.is_last_col())
+
+
+def make_room(ax: Axes, depth: float) -> None:
+    """Raise the bottom of `ax` to clear its key, unless a layout engine will."""
+    figure, spec = ax.get_figure(root=True), ax.get_subplotspec()
+    if figure is None or figure.get_layout_engine() is not None or not depth:
+        return
+    left, bottom, width, height = ax.get_position(original=True).bounds
+    needed = (depth + 3) * figure.dpi / 72 / ax.figure.bbox.height
+    rise = np.clip(needed - (bottom if spec is None or spec.is_last_row() else 0), 0, height / 2)
+    ax.set_position((left, bottom + rise, width, height - rise))
+    ax.set_in_layout(True)  # set_position turns this off, and tight_layout would then skip it

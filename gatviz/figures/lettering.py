@@ -1,0 +1,99 @@
+"""Text in a figure: drawn as typed, kept as text in SVG, and placed clear of the marks."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_svg import RendererSVG
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from gatviz.core.arrays import Array
+
+# Neither mathtext nor TeX reads a name, whatever the user's style says.
+AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+SIZE = "x-small"  # relative to the style's font size
+LONGEST_NAME = 24
+DIRECTIONS = np.exp(2j * np.pi * (np.arange(16) / 16 + 1 / 4))
+
+
+def printable(text: str, longest: int | None = None) -> str:
+    """One line, with � for each control character, which no font draws and SVG forbids."""
+    text = "".join(c if c.isprintable() else " " if c.isspace() else "�" for c in text)
+    return text if longest is None or len(text) <= longest else text[: longest - 1] + "…"
+
+
+def font_size() -> float:
+    return FontProperties(size=SIZE).get_size_in_points()
+
+
+def text_width(text: str) -> float:
+    """In points."""
+    return text_to_path.get_text_width_height_descent(text, FontProperties(size=SIZE), False)[0]
+
+
+def wrapped(text: str, width: float) -> list[str]:
+    """Lines of at most `width` points. A word that is longer than a line is split."""
+    return [line for paragraph in text.split("\n") for line in _lines(paragraph, width)]
+
+
+def _lines(paragraph: str, width: float) -> list[str]:
+    lines: list[str] = []
+    for word in printable(paragraph).split():
+        if lines and text_width(f"{lines[-1]} {word}") <= width:
+            lines[-1] += f" {word}"
+            continue
+        lines.append("")
+        for letter in word:
+            if lines[-1] and text_width(lines[-1] + letter) > width:
+                lines.append("")
+            lines[-1] += letter
+    return lines
+
+
+def signed(value: float) -> str:
+    return f"{value:+.2g}".replace("-", "−") if abs(value) < 10 else f"{value:+,.0f}"
+
+
+def clear_places(centres: Array, radii: Array, sizes: Array, taken: Array, box: Array) -> Array:
+    """Where to centre each label: beside its node, on as little else as can be.
+
+    All are in points, as complex numbers. `sizes` are the labels' widths and heights, `taken` is
+    a sample of the points that marks cover, and `box` holds two corners that labels stay within.
+    """
+    places = np.zeros(len(centres), complex)
+    across, up = DIRECTIONS.real, DIRECTIONS.imag
+    for k, (centre, radius, half) in enumerate(zip(centres, radii, sizes / 2, strict=True)):
+        shift = half.real * np.clip(2 * across, -1, 1) + 1j * half.imag * np.clip(2 * up, -1, 1)
+        tries = centre + (radius + 1) * DIRECTIONS + shift
+        gap = taken[abs(taken - centre) < radius + 3 * abs(half) + 4] - tries[:, None]
+        cost = ((abs(gap.real) < half.real + 1) & (abs(gap.imag) < half.imag + 1)).sum(axis=1)
+        apart, room = tries[:, None] - places[:k], half + sizes[:k] / 2
+        cost += 200 * ((abs(apart.real) < room.real + 2) & (abs(apart.imag) < room.imag)).sum(1)
+        for inside in (tries - half - box[0], box[1] - tries - half):
+            cost += 60 * ((inside.real < 0) | (inside.imag < 0))
+        outward = (DIRECTIONS * np.sign(centre - centres.mean()).conjugate()).real
+        places[k] = tries[np.argmin(cost - 0.9 * outward)]
+    return places
+
+
+class SvgKeepsText(Artist):
+    """Makes each SVG of its figure hold text, where Matplotlib would write the letters' outlines.
+
+    Matplotlib's only public switch is a global setting. This changes the one renderer instead,
+    which lasts for one save.
+    """
+
+    zorder = -np.inf
+
+    def draw(self, renderer: Any) -> None:
+        # `renderer` may be a wrapper, so ask whose method draws the text.
+        svg = getattr(renderer.draw_text, "__self__", None)
+        if isinstance(svg, RendererSVG):
+
+            def as_text(gc: Any, x: float, y: float, *rest: Any, **named: Any) -> None:
+                is_tex = named.get("ismath") == "TeX"  # TeX's fonts exist only as outlines
+                method = "_draw_text_as_path" if is_tex else "_draw_text_as_text"
+                getattr(RendererSVG, method)(svg, gc, x, y, *rest, **named)
+
+            vars(svg)["_draw_text_as_path"] = as_text

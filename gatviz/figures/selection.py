@@ -1,0 +1,210 @@
+"""The part of a trace that a figure's options choose: one graph, layer, head and relation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from gatviz.core import batches
+from gatviz.core.arrays import Array
+from gatviz.core.cells import Cells
+from gatviz.core.errors import InputError
+from gatviz.core.graph import Graph
+from gatviz.core.trace import LayerTrace, Trace
+from gatviz.figures.quantities import COLOURS, SCALES, fitted_top
+from gatviz.layout.arrangement import Arrangement, arrange, in_unit_square, row_order
+
+# By graph, then by member and `springs`, so that a grid of layers and heads is laid out once.
+_ARRANGED: WeakKeyDictionary[Graph, dict[tuple[int, bool], Arrangement]] = WeakKeyDictionary()
+
+
+class Weights(NamedTuple):
+    """One head's attention in one layer."""
+
+    cells: Cells
+    alpha: Array  # (cells,)
+    relative: Array  # (cells,): α over what a plain mean would give
+    dense: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The fields are the options of `plot_graph`, which describes them."""
+
+    trace: Trace
+    layer: int = 0
+    head: int | str = "mean"
+    focus: Any = None
+    member: int = 0
+    scale: str = "alpha"
+    cmap: Any = None
+    vmin: float | None = None
+    vmax: float | None = None
+    heard: bool = False
+    near: bool = False
+    colour: str = "class"
+    relation: Any = None
+    readout: int | None = None
+    springs: bool = False
+    arrangement: Arrangement | None = None
+    names: bool | None = None
+    legend: bool | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.trace, Trace):
+            kind = type(self.trace).__name__
+            raise InputError(f"Pass the result of gatviz.trace or gatviz.explain, not a {kind}")
+        _one_of("scale", self.scale, SCALES)
+        _one_of("colour", self.colour, COLOURS)
+        if (self.heard or self.near) and self.focus is None:
+            raise InputError("heard and near show one node's attention: choose it with focus")
+        if self.arrangement is not None and len(self.arrangement.order) != self.graph.n:
+            raise InputError(f"arrangement must place each of the graph's {self.graph.n:,} nodes")
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The graph that is drawn, which may be one of a batch."""
+        return batches.member(self.trace.graph, self._member)
+
+    @cached_property
+    def _member(self) -> int:
+        return _place("member", self.member, batches.size(self.trace.graph))
+
+    @cached_property
+    def nodes(self) -> Array:
+        """The position in the trace's graph of each node that is drawn."""
+        batch = self.trace.graph.batch
+        return np.arange(self.graph.n) if batch is None else np.flatnonzero(batch == self._member)
+
+    @cached_property
+    def focused(self) -> int | None:
+        if self.focus is None:
+            return None
+        if not isinstance(self.focus, str):
+            return _place("focus", self.focus, self.graph.n)
+        if self.focus not in self.graph.node_numbers:
+            raise InputError(f"focus is {self.focus!r}, but no node of this graph has that id")
+        return self.graph.node_numbers[self.focus]
+
+    @cached_property
+    def layer_number(self) -> int:
+        return _place("layer", self.layer, len(self.trace.layers))
+
+    @cached_property
+    def weights(self) -> Weights:
+        return self.weights_of(self.trace.layers[self.layer_number], self.head)
+
+    @cached_property
+    def outer_weights(self) -> Weights | None:
+        """The second hop: the layer before, or for `heard` the one after, with heads averaged."""
+        number = self.layer_number + (1 if self.heard else -1)
+        exists = 0 <= number < len(self.trace.layers)
+        return self.weights_of(self.trace.layers[number], "mean") if exists else None
+
+    def weights_of(self, layer: LayerTrace, head: int | str) -> Weights:
+        edges = self._edges_in(layer)
+        source, target = np.searchsorted(self.nodes, layer.edge_index[:, edges])
+        row = target
+        if layer.per_relation and layer.relation is not None:
+            row = target + self.graph.n * layer.relation[edges].astype(np.int64)
+        both = np.column_stack([_of_head(layer.alpha[edges], head), 1 / np.bincount(row)[row]])
+        kept: Array | slice = slice(None)
+        if self.relation is not None:
+            if layer.relation is None:
+                raise InputError("relation needs a layer that tells relations apart")
+            kept = np.isin(layer.relation[edges], self._relations)
+        cells = Cells(np.stack([source, target])[:, kept], self.graph.n)
+        alpha, uniform = cells.values(both[kept])
+        return Weights(cells, alpha, alpha / uniform, layer.dense)
+
+    def _edges_in(self, layer: LayerTrace) -> Array | slice:
+        batch = self.trace.graph.batch
+        if batch is None:
+            return slice(None)
+        return np.flatnonzero((batch == self._member)[layer.edge_index].all(axis=0))
+
+    @cached_property
+    def _relations(self) -> list[int]:
+        """A name picks every relation that has it, as PyG's "to" is often used many times."""
+        relations = self.graph.types.relations if self.graph.types else ()
+        if not isinstance(self.relation, str | tuple):
+            return [_place("relation", self.relation, len(relations))]
+        found = [k for k, each in enumerate(relations) if self.relation in (each, each[1])]
+        if not found:
+            known = ", ".join(dict.fromkeys(repr(each[1]) for each in relations))
+            raise InputError(f"relation must be one of {known}, not {self.relation!r}")
+        return found
+
+    def values(self, weights: Weights) -> Array:
+        return weights.relative if self.scale == "relative" else weights.alpha
+
+    @cached_property
+    def readout_alpha(self) -> Array | None:
+        """(nodes, heads), if a readout is shown. With no layer to show, the first one is."""
+        readouts = self.trace.readouts
+        if self.readout is None and (self.trace.layers or not readouts):
+            return None
+        return readouts[_place("readout", self.readout or 0, len(readouts))].alpha[self.nodes]
+
+    def readout_values(self, head: int | str) -> Array:
+        assert self.readout_alpha is not None
+        return _of_head(self.readout_alpha, head) * (self.graph.n if self.scale != "alpha" else 1)
+
+    @cached_property
+    def top(self) -> float:
+        """The end of the α scale. It fits every layer and head, so that a grid's panels compare."""
+        if self.readout_alpha is not None:
+            alphas = [self.readout_alpha]
+        else:
+            alike = [layer for layer in self.trace.layers if layer.dense == self.weights.dense]
+            alphas = [layer.alpha[self._edges_in(layer)] for layer in alike]
+            alphas.append(self.weights.alpha[:, None])  # repeated edges add up
+        shown = [alpha.mean(axis=1) if self.head == "mean" else alpha for alpha in alphas]
+        return max(fitted_top(alpha) for alpha in shown if alpha.size) if shown[-1].size else 1.0
+
+    @cached_property
+    def positions(self) -> Array:
+        """The graph's own positions, in their own units, unless they are overruled."""
+        own, given = self.graph.positions, self.arrangement
+        if given is not None:
+            agrees = own is not None and np.allclose(in_unit_square(own), given.positions)
+            return own if own is not None and agrees else given.positions
+        if own is not None and not self.springs:
+            return own
+        known = _ARRANGED.setdefault(self.trace.graph, {})
+        key = (self._member, bool(self.springs))
+        if key not in known:
+            known[key] = arrange(self.graph, self.springs)
+        return known[key].positions
+
+    @cached_property
+    def order(self) -> Array:
+        return row_order(self.graph) if self.arrangement is None else self.arrangement.order
+
+    @cached_property
+    def unreliable(self) -> Array:
+        mask = getattr(self.graph, "unreliable", None)
+        return np.zeros(self.graph.n, bool) if mask is None else mask
+
+
+def _of_head(alpha: Array, head: int | str) -> Array:
+    if isinstance(head, str) and head == "mean":
+        return alpha.mean(axis=1)
+    return alpha[:, _place("head", head, alpha.shape[1], '"mean" or ')]
+
+
+def _place(option: str, value: Any, count: int, other: str = "") -> int:
+    """A position among `count` things. As in a list, a negative one counts from the end."""
+    if not count:
+        raise InputError(f"This trace has no {option} to show")
+    if not (hasattr(value, "__index__") and -count <= value < count):
+        raise InputError(f"{option} must be {other}a number from 0 to {count - 1}, not {value!r}")
+    return int(value) % count
+
+
+def _one_of(option: str, value: Any, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{option} must be one of {', '.join(map(repr, choices))}, not {value!r}")
