@@ -113,3 +113,15 @@ def test_low_temperature_gathers_weight_but_near_ties_share_it():
     )
     assert (cold >= warm - 1e-6).all()
     assert cold.max() > 0.99 and cold.min() < 0.6
+
+
+def test_a_validation_label_is_not_called_a_training_label(ring, visit):
+    app, remarks = visit(ring[0].as_uri()), {}
+    for row in range(12):
+        node = NAMES.index(app.click("matrix", 0.5, row + 0.5).focus())
+        remarks[node] = app(".remark").inner_text()
+    uses = ["Training used this node's label.", "Its label chose when to stop training.", ""]
+    assert remarks == {node: uses[node // 4] for node in range(12)}
+    dots = app.columns("graph", "marks")["marker"].count("circle")
+    cards = [app.click("matrix", 0.5, row + 0.5)(".about").inner_text() for row in range(12)]
+    assert dots == sum("Training used" in card and "✓" in card for card in cards)
