@@ -7,7 +7,8 @@ import numpy as np
 import openpyxl
 
 from gatviz.core.arrays import dense
-from gatviz.data.files import read_upload
+from gatviz.data.choices import Choices
+from gatviz.data.files.reading import read_files
 
 EDGES = "source,target\nZoë,007\n007,7\n7,NA\nNA,東京\n"
 NODES = """id,label,split,height,colour
@@ -19,9 +20,9 @@ NA,dog,test,1200.5,red
 """
 
 
-def upload(*contents, directed=None):
+def upload(*contents, **choices):
     encoded = (c.encode() if isinstance(c, str) else c for c in contents)
-    return read_upload({f"file{k}": c for k, c in enumerate(encoded)}, directed)
+    return read_files({f"file{k}": c for k, c in enumerate(encoded)}, Choices(**choices))
 
 
 def arrows(graph):

@@ -42,8 +42,8 @@ CLASS_NAMES = {
 CREDITS = {
     "cora": "Sen et al. 2008, with the split of Yang et al. 2016",
     "citeseer": "Sen et al. 2008, with the split of Yang et al. 2016",
-    "wisconsin": "CMU's WebKB, as published by Platonov et al. 2023; the first of ten splits",
-    "minesweeper": "Platonov et al. 2023; the first of ten splits",
+    "wisconsin": "CMU's WebKB, as published by Platonov et al. 2023",
+    "minesweeper": "Platonov et al. 2023",
 }
 PLANETOID_PARTS = ("allx", "ally", "tx", "ty", "y", "graph", "test.index")
 PLANETOID_VALIDATION = 500
@@ -64,13 +64,14 @@ def load_dataset(name: str, progress: Progress | None = None) -> Graph:
         feature_names=[f"{'word' if kind == 'words' else 'x'} {k}" for k in range(features)],
         name=DATASETS[name],
     )
-    train, val, test = (arrays[f"{part}_mask"].sum() for part in ("train", "val", "test"))
+    train, val, test = (getattr(graph, f"{part}_mask").sum() for part in ("train", "val", "test"))
+    which = f" (split=0, of {graph.splits})" if graph.splits > 1 else ""
     graph.report = (
         f"Nodes: {graph.n:,}",
         f"Edges: {graph.edge_count:,}",
         "Direction: undirected",
         f"Labels: {len(graph.class_names)} classes ({', '.join(graph.class_names)})",
-        f"Split: {train:,} training, {val:,} validation, {test:,} test",
+        f"Split: {train:,} training, {val:,} validation, {test:,} test{which}",
         f"Features: {features:,} ({kind})",
         f"Source: {CREDITS[name]}",
     )
@@ -111,7 +112,14 @@ def _heterophilous(name: str, progress: Progress) -> dict[str, Any]:
             "edge_index": _both_ways(arrays["edges"]),
             "x": sparse.csr_array(x) if name == "wisconsin" else x,
             "y": arrays["node_labels"],
-        } | {f"{part}_mask": arrays[f"{part}_masks"][0] for part in ("train", "val", "test")}
+            "positions": _board(len(x)) if name == "minesweeper" else None,
+        } | {f"{part}_mask": arrays[f"{part}_masks"].T for part in ("train", "val", "test")}
+
+
+def _board(cells: int) -> np.ndarray:
+    """Minesweeper numbers the cells of its square board row by row."""
+    row, column = np.divmod(np.arange(cells), round(cells**0.5))
+    return np.column_stack([column, row])
 
 
 def _both_ways(pairs: Any) -> np.ndarray:

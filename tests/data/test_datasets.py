@@ -14,7 +14,7 @@ from graph_files import arrows, npz
 from gatviz.core.errors import InputError
 from gatviz.data import downloads
 from gatviz.data.datasets import load_dataset
-from gatviz.data.files import read_paths
+from gatviz.data.load import load
 
 MASKS = {f"{part}_masks": [[k == 0, k == 1]] for k, part in enumerate(["train", "val", "test"])}
 CONTENT = npz(node_features=np.eye(2), node_labels=[0, 1], edges=[[0, 1]], **MASKS)
@@ -53,11 +53,22 @@ def test_planetoid_agrees_with_pyg(data_folder, name):
 
 def test_a_benchmark_file_opens_like_any_npz(data_folder):
     graph, known = (
-        read_paths(data_folder / "heterophilous/wisconsin.npz"),
+        load(data_folder / "heterophilous/wisconsin.npz"),
         load_dataset("wisconsin"),
     )
     assert arrows(graph) == arrows(known)
     assert np.array_equal(graph.test_mask, known.test_mask)
+
+
+def test_any_of_the_ten_splits_can_be_chosen(data_folder):
+    with np.load(data_folder / "heterophilous/wisconsin.npz") as arrays:
+        assert np.array_equal(load("wisconsin", split=3).test_mask, arrays["test_masks"][3])
+
+
+def test_minesweeper_s_edges_join_the_cells_that_touch(data_folder):
+    graph = load("minesweeper")
+    source, target = graph.positions[graph.edge_index]
+    assert (np.abs(source - target).max(axis=1) == 1).all()
 
 
 class Origin(BaseHTTPRequestHandler):

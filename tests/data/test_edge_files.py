@@ -6,7 +6,9 @@ import pytest
 from graph_files import EDGES, NODES, arrows, both_ways, report, upload
 
 from gatviz.core.errors import InputError
-from gatviz.data.files import read_paths, read_upload
+from gatviz.data.choices import Choices
+from gatviz.data.files.reading import read_files
+from gatviz.data.load import load
 from gatviz.data.files.tables import read_table
 
 FRAME = pd.DataFrame({"source": list("abc"), "target": list("bcd"), "weight": [0.5, 1, 2]})
@@ -92,19 +94,19 @@ NAMES = [a + b for a in ("al", "bo", "cy", "di", "ed") for b in ("na", "ri", "to
 RING = "".join(f"{a},{b}\n" for a, b in zip(NAMES, NAMES[1:] + NAMES[:1], strict=True))
 
 
-@pytest.mark.parametrize("rows", [RING, "a,b\nb,c", "Ann,Bo\nCy,Di", "u1,u2\nu3,u4"])
-def test_an_unknown_header_gives_the_same_graph_as_a_known_one(rows):
-    graph, clean = upload("person,friend\n" + rows), upload("source,target\n" + rows)
-    assert (graph.node_ids, arrows(graph)) == (clean.node_ids, arrows(clean))
+@pytest.mark.parametrize("first", ["person,friend", "zoe,yan", "n1,n2"])
+def test_a_first_row_that_may_be_either_is_asked_about(first):
+    rows = f"{first}\n{RING}n30,n31\n"
+    with pytest.raises(InputError, match=r"row 1 .* header=True or header=False"):
+        upload(rows)
+    assert (upload(rows, header=True).n, upload(rows, header=False).n) == (27, 29)
+    assert upload(rows, ends=first.split(",")).n == 27
 
 
 @pytest.mark.parametrize(
     "rows",
     [
-        "a,b\nc,d\nd,e",
-        "0,1\n2,3\n3,4",
-        "n1,n2\nn3,n4\nn4,n5",
-        "ann@x.org,bo@x.org\ncy@y.org,di@x.org",
+        "5,6\n2,3\n3,4",
         "Ann,Bo,0.5\nCy,Di,2",
         "Ann,Bo,knows\nCy,Di,knows",
         "Ann,Bo\nCy,Di\nBo,Ed",
@@ -128,13 +130,12 @@ def karate(header, row):
         ("edge_id,node_a,node_b", "e{k},{a},{b}"),
         ("id,node1,node2", "{k},{a},{b}"),
         ("year,u,v", "200{few},{a},{b}"),
-        ("", "{k},n{a}x,n{b}x"),
         ("source,target", "{a},{b}.0"),
         ("", "{a},{b},{few},{k}"),
         ("t,i,j", "{a},{a},{b}"),
         ("year,author1,author2", "200{few},n{a},n{b}"),
         ("station_a,station_b,u,v", "{a},{b},{few}.5,{k}.5"),
-        ("caller,callee,0", "n{a},n{b},{b}"),
+        ("venue,author1,author2", "p{few},n{a},n{b}"),
         ("who,whom,start_year,end_year", "{a},{b},19{k},19{k}"),
     ],
 )
@@ -144,19 +145,28 @@ def test_the_ends_need_not_come_first_or_look_alike(header, row):
 
 
 @pytest.mark.parametrize(
-    ("header", "row"),
-    [("venue,author1,author2", "p{few},n{a},n{b}"), ("", "n{a} pp n{b}"), ("", "{k},{a},{b}")],
+    ("header", "row", "ends"),
+    [
+        ("venue,writer,helper", "p{few},n{a},n{b}", ("writer", "helper")),
+        ("", "n{a} pp n{b}", (0, 2)),
+        ("", "{k},{a},{b}", (1, 2)),
+        ("who,whom,calls", "{a},{b},{few}", ("who", "whom")),
+    ],
 )
-def test_other_columns_that_look_more_like_the_ends_are_asked_about(header, row):
-    with pytest.raises(InputError, match=r"the edges may join .* 'source' and 'target'"):
+def test_ends_that_are_in_doubt_are_asked_about(header, row, ends):
+    with pytest.raises(InputError, match="with ends="):
         upload(karate(header, row))
+    graph = upload(karate(header, row), ends=ends)
+    assert (graph.n, graph.edge_count) == (34, 78)
 
 
-@pytest.mark.parametrize("more", ["{rating}", "19{rating}0,19{rating}0"])
-def test_a_bipartite_list_with_numbers_behind_it(more):
-    rows = [f"{k % 9},{100 + k},{more.format(rating=k % 7)}" for k in range(40)]
-    header = "user,item," + ",".join(["joined", "left"][: more.count(",") + 1])
-    assert upload("\n".join([header, *rows])).n == 49
+def test_a_bipartite_list_with_ratings():
+    rows = [f"{k % 9},{100 + k},{k % 7}" for k in range(40)]
+    assert upload("\n".join(["user,item,rating", *rows])).n == 49
+
+
+def test_ends_can_make_edges_of_a_node_table():
+    assert upload("student_id,class,age\ns0,A,19\ns1,A,20", ends=["student_id", "class"]).n == 3
 
 
 def test_comments_among_the_rows_are_reported():
@@ -164,21 +174,15 @@ def test_comments_among_the_rows_are_reported():
     assert "Skipped as a comment: file0, row 3, 5" in text
 
 
-def test_a_first_row_that_may_be_either_is_refused_until_it_is_settled():
-    rows = "Ann,Bo\nCy,Di\nDi,Ed"
-    with pytest.raises(InputError, match=r"row 1: 'Ann' and 'Bo' .* 'source' and 'target'"):
-        upload(rows)
-    assert upload("source,target\n" + rows).n == 5
+def test_a_node_table_settles_the_first_row():
     assert upload("Person,Friend\nCy,Di\nDi,Ed", "id,age\nCy,1\nDi,2\nEd,3").n == 3
+    assert upload("Ann,Bo\nCy,Di", "id,age\nAnn,1\nBo,2\nCy,3\nDi,4").edge_count == 2
+    assert upload("8,9\n1,2\n2,3", "id,age\n1,30\n2,40\n3,50").node_ids == list("12389")
 
 
-def test_a_first_edge_that_the_node_table_lacks_is_not_a_header():
-    with pytest.raises(InputError, match="row 1: node '8' is not in"):
-        upload("8,9\n1,2\n2,3", "id,age\n1,30\n2,40\n3,50")
-
-
-def test_pandas_column_numbers_over_large_ids_are_a_header():
-    assert upload("0,1\n" + "".join(f"{100 + k},{100 + (k + 1) % 30}\n" for k in range(30))).n == 30
+def test_pandas_column_numbers_over_numbered_nodes_are_asked_about():
+    with pytest.raises(InputError, match="header="):
+        upload("0,1\n100,101\n101,102")
 
 
 @pytest.mark.parametrize(
@@ -196,18 +200,23 @@ def test_one_triangle_of_a_matrix_is_undirected(text):
         ("a\nb\n", "one column"),
         ("a,b\nsource,target\nb,c\nc,a\n", "row 1 looks like data"),
         ("a,b\n\n# c\nb,\n", "row 4: the edge has no target"),
-        ("source,target\nSmith, Ann,Bob\nAl,Bob\n", "row 2 has 3 cells"),
-        ("source,target\n1,2,0.5\n2,3,0.5\n", "row 2 has 3 cells"),
+        ("source,target\nSmith, Ann,Bob\nAl,Bob\n", "row 2 has more cells"),
+        ("source,target\n1,2,0.5\n2,3,0.5\n", "row 2 has more cells"),
         ('a,b\nb,"c\nc,d\n', "row 2: a quote"),
         ("a,b\nb,é\n".encode("cp1252"), "row 2: this is not UTF-8"),
-        ("source,weight\na,0.5\nb,2.5\n", "'source' and 'target'"),
+        ("source,weight\na,0.5\nb,2.5\n", "ends="),
         ("Source,Target,Type\na,b,Directed\nb,c,Dirceted\n", "row 3: 'Type' is 'Dirceted'"),
         (NODES, "looks like a node table"),
         (",a,b,c\na,0,1,0\nb,1,0,x\nc,0,1,0\n", "row 3: 'x' is not a number"),
-        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\nTotal,1,2,1\n", "must be the same nodes"),
+        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\nTotal,1,2,1\n", "must have the same nodes"),
         ("0,1,0,0,1\n1,0,1,0,0\n", "adjacency matrix"),
         ("layer,head,source,target,alpha\n0,0,a,a,1\n", "recorded attention"),
         (b"\x80\x04K\x01.", "pickle"),
+        (b"%PDF-1.7\n%\xe2\xe3", "is a PDF"),
+        (b"\x89PNG\r\n\x1a\n", "is an image"),
+        (b"RIFF\xe8\x03\0\0WEBP", "not a text file"),
+        ("source,target\na,#REF!", "row 2: the edge has no target"),
+        ("student_id,class,age,score\ns0,A,19,61\ns1,B,20,65", "This looks like a node table"),
     ],
 )
 def test_mistakes_are_named(content, message):
@@ -219,18 +228,18 @@ def test_paths(tmp_path):
     edges, nodes = tmp_path / "edges.csv", tmp_path / "nodes.csv"
     edges.write_bytes(EDGES.encode())
     nodes.write_bytes(NODES.encode())
-    graph = read_paths(edges, nodes=str(nodes))
+    graph = load(edges, nodes=str(nodes))
     assert (graph.name, graph.class_names) == ("edges.csv", ["cat", "dog"])
-    with pytest.raises(InputError, match="it is an edge list"):
-        read_paths(nodes, nodes=edges)
+    with pytest.raises(InputError, match="looks like a node table"):
+        load(nodes, nodes=edges)
     with pytest.raises(InputError, match="is a folder"):
-        read_paths(tmp_path)
+        load(tmp_path)
     with pytest.raises(InputError, match=r"Cannot read .*absent\.csv"):
-        read_paths(tmp_path / "absent.csv")
-    assert read_upload({str(edges): b"a,b"}).n == 2  # an upload's name is never opened
+        load(tmp_path / "absent.csv")
+    assert read_files({str(edges): b"a,b"}, Choices()).n == 2  # an upload's name is never opened
 
 
 def test_tables_keep_the_row_numbers_of_the_file():
     table = read_table("t", b'# note\na,b\n\n"x\ny", 2\n3\n')
     assert table.cells.tolist() == [["a", "b"], ["x\ny", "2"], ["3", ""]]
-    assert table.rows.tolist() == [2, 4, 6]
+    assert table.rows.tolist() == [2, 4, 5]  # as a spreadsheet counts them

@@ -18,13 +18,13 @@ import resource, sys
 from pathlib import Path
 import networkx, openpyxl, psutil
 from gatviz.core.errors import InputError
-from gatviz.data.files import read_paths
+from gatviz.data.load import load
 
 resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 200_000_000,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 for path in Path(sys.argv[1]).iterdir():
     try:
-        print(path.name, read_paths(path).n, "nodes")
+        print(path.name, load(path).n, "nodes")
     except InputError as error:
         print(path.name, error)
 """

@@ -1,5 +1,6 @@
 import unicodedata
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,7 +63,7 @@ def test_workbook_with_both_tables_and_notes():
     )
     graph = upload(book)
     assert (graph.node_ids, graph.y.tolist(), graph.edge_count) == (["7", "007"], [1, 0], 1)
-    assert "Unused sheets: file0, sheet 'notes'" in report(graph)
+    assert "Unused sheet: file0, sheet 'notes'" in report(graph)
 
 
 def test_tables_without_headers_are_told_apart_by_their_ids():
@@ -77,7 +78,7 @@ def test_tables_without_headers_are_told_apart_by_their_ids():
 def test_gephi_label_is_a_display_name():
     graph = table(Label=["Ann", "Bo", "Cy", "Di"], timeset=[""] * 4, modularity_class=[0, 0, 1, 1])
     assert graph.y.tolist() == [0, 0, 1, 1]
-    assert "Label (names, not classes)" in report(graph)
+    assert graph.names == ["Ann", "Bo", "Cy", "Di"]
 
 
 @pytest.mark.parametrize(
@@ -104,9 +105,10 @@ def test_a_quantity_is_neither_the_label_nor_a_feature(values):
     assert "Unused node data: target" in report(graph)
 
 
-def test_coordinates_are_features():
-    graph = table(x=[1, 2, 3, 4], y=[5, 5, 7, 7])
-    assert (graph.y, graph.feature_names) == (None, ["x", "y"])
+def test_coordinates_are_positions():
+    graph = table(x=[1, 2, 3, 4], y=[0, 0, 1, 1])
+    assert (graph.y, graph.positions.T.tolist()) == (None, [[1, 2, 3, 4], [0, 0, 1, 1]])
+    assert table(Latitude=[59, 60], Longitude=[10, 5]).positions.tolist() == [[10, 59], [5, 60]]
 
 
 def test_label_and_split_do_not_leak_into_features():
@@ -121,26 +123,23 @@ def test_label_and_split_do_not_leak_into_features():
     )
     assert graph.feature_names == ["member"]
     assert (graph.train_mask.sum(), graph.val_mask, graph.test_mask.sum()) == (12, None, 12)
-    for unused in ("code (repeats the label)", "fold (a second split)", "bio (free text)"):
+    for unused in ("code (gives the label away", "fold (another split)", "bio (free text)"):
         assert unused in report(graph)
 
 
 def test_other_columns_settle_an_ambiguous_comma():
     assert np.array_equal(table(a=["1,234", "5"], b=["0,5", "1"]).x[0], [1.234, 0.5])
     assert np.array_equal(table(a=["1,234", "5"], b=["0.5", "1"]).x[0], [1234, 0.5])
-    with pytest.raises(InputError, match="row 2: the comma in '1,234'"):
+    with pytest.raises(InputError, match="row 2: 'a' is '1,234'.*decimal="):
         table(a=["1,234", "5"])
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("1.625", "", "row 3: 'height' has no value"),
-        ("1.625", "NA", r"row 3: 'height' has no value \('NA'\)"),
         ("1.625", "tall", "row 3: 'height' is 'tall'"),
-        ("1.625", "1e999", "row 3: 'height' is '1e999'"),
-        ("1.625", "1,625", "row 3 has 6 cells"),
-        ("-0.5,red", "-0.5,", "row 4: 'colour' has no value"),
+        ("1.625", "1e999", "row 3: 'height' is infinite"),
+        ("1.625", "1,625", "row 3 has more cells"),
         ("\n7,", "\n007,", "row 4: the id '007' is already in row 3"),
         ("\n7,", "\n,", "row 4: the node has no id"),
         ("\nNA,", "\nna,", "file0, row 4: node 'NA' is not in file1.* it has 'na'"),
@@ -176,4 +175,57 @@ def test_columns_that_the_label_decides_are_not_features():
         label_old=nodes.label.where(nodes.index > 0, (nodes.label + 1) % 3),
         hint=nodes.label.where(nodes.index > 0, (nodes.label + 1) % 3),
     )
-    assert gatviz.load(edges, nodes).feature_names == ["age", "hint"]
+    assert gatviz.load(edges, nodes).feature_names == ["age"]
+    assert gatviz.load(edges, nodes, features=["hint"]).feature_names == ["hint"]
+
+
+def test_a_one_hot_vector_or_a_finer_class_is_no_feature():
+    g, rng = nx.cycle_graph(90), np.random.default_rng(0)
+    for node, label in enumerate(rng.integers(3, size=90)):
+        finer = f"kind {label}{node % 3}"
+        g.add_node(node, label=label, code=np.eye(3)[label], finer=finer, coin=rng.integers(2))
+    assert gatviz.load(g).feature_names == ["coin"]
+
+
+def test_identifiers_are_not_features():
+    graph = table(facebook_id=[901, 77, 5], userId=[3, 9, 4], paid=[1, 0, 1], name=list("aab"))
+    assert (graph.feature_names, graph.names) == (["paid"], list("aab"))
+
+
+def test_the_id_is_the_column_that_holds_the_ends():
+    edges, nodes = "from,to\n0,1\n1,2", "id,days,new_id\n900,5,2\n901,6,0\n902,7,1"
+    graph = upload(edges, nodes)
+    assert (graph.node_ids, graph.feature_names) == (list("201"), ["days"])
+    both = "id,days,new_id\n1,5,2\n2,6,0\n3,7,1"
+    with pytest.raises(InputError, match="column 'id' or column 'new_id'; choose with id="):
+        upload(edges, both)
+    assert upload(edges, both, id="new_id").node_ids == list("201")
+
+
+def test_gaps_are_filled_in_and_counted():
+    nodes = "id,label,age,town,x,y\na,u,10,A,0,0\nb,#REF!,n/a,A,,\nc,v,30,,4,2\nd,u,20,A,4,4"
+    graph = upload("source,target\na,b\nb,c\nc,d\nd,e", nodes)
+    assert (graph.node_ids, graph.y.tolist()) == (list("abcde"), [0, -1, 1, 0, -1])
+    assert dense(graph.x).T.tolist() == [[10, 20, 30, 20, 20], [1, 1, 0, 1, 0]]
+    assert graph.positions[[1, 4]].tolist() == [[2, 1], [4, 4]]
+    for fact in ("age (2 missing", "town (2 missing", "positions (2 missing", "1 node ('e')"):
+        assert fact in report(graph)
+    with pytest.raises(InputError, match=r"node 'p' is not in .* most of the others"):
+        upload("source,target\na,p\np,q", nodes)
+
+
+def test_formatted_numbers_and_vectors():
+    graph = table(share=["45%", "5 %"], price=["$23,000.50", "-$4"], bag=["1,0,2", "[0.5 1 0]"])
+    assert graph.x.tolist() == [[0.45, 23000.5, 1, 0, 2], [0.05, -4, 0.5, 1, 0]]
+
+
+def test_a_point_between_semicolons_is_asked_about():
+    files = "source;target\na;b", "id;visitors\na;313\nb;33.759"
+    with pytest.raises(InputError, match=r"row 3: 'visitors' is '33\.759'.*decimal=','"):
+        upload(*files)
+    assert [upload(*files, decimal=mark).x[1, 0] for mark in ".,"] == [33.759, 33759]
+
+
+def test_formulas_that_were_never_calculated_are_refused():
+    with pytest.raises(InputError, match="cell A3: the formula has no stored value"):
+        upload(xlsx(edges=[["source", "target"], [1, 2], ["=A2+1", "=B2+1"]]))

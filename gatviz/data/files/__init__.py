@@ -1,5 +1,14 @@
-"""Graphs from files. docs/graphs.md states the rules by which they are understood."""
+"""Graphs from files, tables and NetworkX. docs/graphs.md states the conventions.
 
-from gatviz.data.files.reading import read_paths, read_upload
+Each reader gives Links and a Frame of node columns. `assemble` gives each column its role.
+"""
 
-__all__ = ["read_paths", "read_upload"]
+from collections.abc import Mapping
+
+from gatviz.core.graph import Graph
+from gatviz.data.choices import Choices
+from gatviz.data.files.reading import read_files
+
+
+def read_upload(files: Mapping[str, bytes], directed: bool | None = None) -> Graph:
+    return read_files(files, Choices(directed))

@@ -3,105 +3,98 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from gatviz.core.arrays import Array, Features
+from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.core.graph import UNLABELLED, Graph
 from gatviz.data import limits
-from gatviz.data.files.attributes import Attributes
-from gatviz.data.files.features import take_features
-from gatviz.data.files.labels import Labels, take_labels
+from gatviz.data.choices import Choices
+from gatviz.data.files import roles
+from gatviz.data.files.columns import UNUSED, Column, Frame
+from gatviz.data.files.features import side_by_side, take_features
+from gatviz.data.files.labels import Labels, could_label, take_labels
 from gatviz.data.files.links import Links
 from gatviz.data.files.messages import counted, listing, one_line, quote
 from gatviz.data.files.splits import take_split
 from gatviz.data.structural import structural_features
 
 PART_NAMES = {"train": "training", "val": "validation", "test": "test"}
+STRUCTURAL = "none were given, so these are structural: they come from the edges alone"
 
 
-def from_attributes(
-    name: str, links: Links, attributes: Attributes | None, directed: bool | None
-) -> Graph:
-    """Give each column its role, then `assemble`."""
-    if attributes is None:
-        return assemble(name, links, directed)
-    masks, split_from = take_split(attributes)
-    labels = take_labels(attributes)
-    x, feature_names, described = take_features(name, attributes)
-    return assemble(
-        name,
-        links,
-        directed,
-        x=x,
-        feature_names=feature_names,
-        features_from=listing(described),
-        labels=labels,
-        masks=masks,
-        split_from=split_from,
-        unused=attributes.unused,
-    )
-
-
-def assemble(
-    name: str,
-    links: Links,
-    directed: bool | None,
-    *,
-    x: Features = None,
-    feature_names: list[str] | None = None,
-    features_from: str = "",
-    labels: Labels | None = None,
-    masks: dict[str, Array] | None = None,
-    split_from: str = "",
-    unused: list[str] | None = None,
-) -> Graph:
-    n, masks = len(links.ids), masks or {}
-    if n == 0:
+def assemble(name: str, links: Links, frame: Frame | None, choices: Choices) -> Graph:
+    """Give each column of `frame` its role."""
+    ids = links.ids
+    if not ids:
         raise InputError(f"{name} has no nodes and no edges")
-    limits.check(name, n, limits.MAX_NODES, "nodes")
+    limits.check(name, len(ids), limits.MAX_NODES, "nodes")
     limits.check(name, links.index.shape[1], limits.MAX_EDGES, "edges")
-    if not links.has_order:
-        directed = None
-    edge_index, merged = _edge_index(links, directed)
-    if x is None:
-        x, feature_names = structural_features(edge_index, links.ids)
-        features_from = "none were given, so these are structural: degrees and positions"
+    frame = frame or Frame(name, [], len(ids), lambda k: f"{name}, node {quote(ids[k])}")
+    directed = choices.directed if links.has_order else None
+    edge_index, merged = links.edge_index(directed)
+
+    chosen = roles.claim(frame, choices, ids)
+    axes, points = roles.take_positions(frame, chosen["positions"])
+    masks = take_split(frame, chosen["split"])
+    labels = take_labels(frame, chosen["label"])
+    named = roles.take_names(frame, chosen["names"])
+    blocks = take_features(frame, chosen["features"], labels)
+
+    if blocks:
+        x, feature_names = side_by_side(blocks), [n for block in blocks for n in block.names]
+    else:
+        x, feature_names = structural_features(edge_index, ids)
+    gaps = [block.gaps for block in blocks if block.gaps]
+    if points is not None and (lost := ~np.isfinite(points).all(axis=1)).any():
+        points = _among_neighbours(points, lost, edge_index)
+        gaps.append(f"positions ({lost.sum():,} missing, put among their neighbours)")
     named_masks: dict[str, Any] = {f"{part}_mask": mask for part, mask in masks.items()}
     graph = Graph(
         edge_index,
         x,
-        labels.y if labels else None,
-        node_ids=links.ids,
+        labels and labels.y,
+        node_ids=ids,
+        names=named and [t or node for t, node in zip(named.text.tolist(), ids, strict=True)],
+        positions=points,
         class_names=labels.class_names if labels else None,
         feature_names=feature_names,
         name=name,
+        could_label=[] if labels else [column.name for column in could_label(frame)],
         **named_masks,
     )
-    parts = [f"{masks[part].sum():,} {PART_NAMES[part]}" for part in PART_NAMES if part in masks]
+    if (split := roles.which_split(choices, frame)) is not None:
+        graph = graph.with_split(split)
+    unused = [f"{c.name} ({c.why})" for c in frame.columns if c.role == UNUSED and c.why]
+    optional = {
+        "Names": _titles([named] if named else []),
+        "Positions": _titles(axes),
+        "Filled in": listing(gaps),
+        "Unused edge data": listing(links.unused, 20),
+        "Unused node data": listing(unused, 20),
+    }
     graph.report = (
         *_structure(graph, links, directed, merged),
         _labels(graph, labels),
-        f"Split: {', '.join(parts)} (from {split_from})" if parts else "Split: none given",
-        f"Features: {x.shape[1]:,} ({features_from})",
-        *([f"Unused edge data: {listing(links.unused, 20)}"] if links.unused else []),
-        *([f"Unused node data: {listing(unused, 20)}"] if unused else []),
+        _split(graph, [column for column in frame.columns if column.role == "split"]),
+        f"Features: {x.shape[1]:,} ({listing([b.described for b in blocks]) or STRUCTURAL})",
+        *(f"{title}: {text}" for title, text in optional.items() if text),
         *(one_line(note, 400) for note in links.notes),
     )
     return graph
 
 
-def _edge_index(links: Links, directed: bool | None) -> tuple[Array, int]:
-    """Each edge in the directions that it runs, and how many listed edges were repeats."""
-    n, index = len(links.ids), links.index
-    one_way = np.broadcast_to(links.one_way if directed is None else directed, index.shape[1])
-    both_ways = index[::-1, ~one_way & (index[0] != index[1])]
-    edge_index = np.hstack([index, both_ways])
-    if links.keep_repeats:
-        return edge_index, 0
-    cells = np.sort(edge_index[0] * n + edge_index[1])
-    listed = np.sort(index[0] * n + index[1])
-    distinct = cells[np.diff(cells, prepend=-1) != 0]
-    return np.stack(np.divmod(distinct, n)), int((np.diff(listed) == 0).sum())
+def _among_neighbours(points: Array, lost: Array, edge_index: Array) -> Array:
+    """Each lost node at the mean of its placed neighbours, or else in the middle."""
+    links = sparse.csr_array((np.ones(edge_index.shape[1]), tuple(edge_index)), (len(lost),) * 2)
+    links = (links + links.T)[:, ~lost]
+    count = links.sum(axis=1)[:, None]
+    mean = np.where(count, links @ points[~lost] / np.maximum(count, 1), points[~lost].mean(axis=0))
+    return np.where(lost[:, None], mean, points)
+
+
+def _titles(columns: list[Column]) -> str:
+    return listing([quote(column.name) for column in columns])
 
 
 def _structure(graph: Graph, links: Links, directed: bool | None, merged: int) -> list[str]:
@@ -123,8 +116,23 @@ def _structure(graph: Graph, links: Links, directed: bool | None, merged: int) -
 
 def _labels(graph: Graph, labels: Labels | None) -> str:
     if labels is None:
-        return "Labels: none (to train, give the nodes a 'label' column)"
+        offer = listing([quote(name) for name in graph.could_label], 4)
+        advice = (
+            f"choose one with label=; {offer} could serve" if offer else "give a 'label' column"
+        )
+        return f"Labels: none (to train, {advice})"
     classes = f"{counted(len(graph.class_names), 'class', 'es')} ({listing(graph.class_names)})"
     unlabelled = int((graph.labels == UNLABELLED).sum())
     aside = f"; {counted(unlabelled, 'node')} unlabelled" if unlabelled else ""
-    return f"Labels: {quote(labels.column)}, {classes}{aside}"
+    return f"Labels: {quote(labels.column.name)}, {classes}{aside}"
+
+
+def _split(graph: Graph, columns: list[Column]) -> str:
+    masks = {title: getattr(graph, f"{part}_mask") for part, title in PART_NAMES.items()}
+    sizes = [f"{mask.sum():,} {title}" for title, mask in masks.items() if mask is not None]
+    which = f"; split={graph.split or 0}, of {graph.splits}" if graph.splits > 1 else ""
+    return (
+        f"Split: {', '.join(sizes)} (from {_titles(columns)}{which})"
+        if sizes
+        else "Split: none given"
+    )

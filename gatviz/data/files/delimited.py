@@ -1,99 +1,121 @@
-"""The rows of CSV, TSV and whitespace-separated text."""
+"""The cells of CSV, TSV and whitespace-separated text."""
 
 import csv
+import json
 import re
 from collections import Counter
-from collections.abc import Iterator
 from io import BytesIO, TextIOWrapper
 from itertools import islice
 
+import numpy as np
+
+from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.data import limits
-from gatviz.data.files.text import decode
+from gatviz.data.files.columns import tidy
 
 SEPARATORS = "\t;,|"  # a tie goes to the earlier, since a comma may be a decimal mark
-COMMENT = re.compile(r"\s*[#%]([\s#%]|$|(?i:(un)?directed graph))")  # "#python" is a name
+# "#python" is a name. Quoted cells are matched too, so that no line inside one is a comment.
+COMMENT = r"^[ \t]*[#%](?:[ \t#%].*|(?i:(?:un)?directed graph).*|)$"
+QUOTED = r'(?<![^\n\t;,| ])"[^"]*+(?:""[^"]*+)*+"'
+EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
+# After two nodes and a space: a remark, or the dict that networkx.write_edgelist puts there.
+TRAILING = re.compile(r" (?:# |\{['\"}]).*")
 MAX_COMMENTS = 1_000  # that are kept
-EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*$', re.IGNORECASE)
-EDGE_DATA = re.compile(r" \{.*")  # what networkx.write_edgelist puts after the two nodes
+CHUNK = 1_000_000  # cells held as Python strings at a time
 
 
-def read_rows(
-    name: str, content: bytes, comments: dict[int, str]
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line number and cells. Comment lines go to `comments` instead, by number."""
-    content = decode(name, content).rstrip("\x1a").encode()
-    if b"\0" in content:
-        raise InputError(f"{name} is not a text file; expected an edge list or another graph file")
-    breaks = max(content.count(b"\n"), content.count(b"\r"))
-    limits.check(name, breaks, 2 * limits.MAX_EDGES, "lines")
-    separator = _separator(content)
-    limits.check(name, breaks + _count(content, separator), limits.MAX_CELLS, "cells")
-    start = 0  # the line on which the row in progress began
-
-    def lines() -> Iterator[str]:
-        nonlocal start
-        for number, line in enumerate(_lines(content), 1):
-            if not start:
-                if COMMENT.match(line) or (number == 1 and EXCEL_HINT.match(line)):
-                    if len(comments) < MAX_COMMENTS:
-                        comments[number] = line.strip()
-                    continue
-                start = number
-            yield _single_spaced(line) if separator == " " else line
-        if start:
-            raise InputError(f'{name}, row {start}: a quote (") is opened and never closed')
-
+def decode(name: str, content: bytes) -> str:
+    """UTF-8, -16 or -32. A legacy code page is refused, since a wrong guess would alter names."""
     try:
-        for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
-            yield start, cells
-            start = 0
-    except csv.Error:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        row = content.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f'{name}, row {start}: a cell is far too long; is a quote (") left open?'
+            f"{name}, row {row}: this is not UTF-8 text; "
+            "save the file with UTF-8 encoding (in Excel, as 'CSV UTF-8' or xlsx)"
         ) from None
 
 
-def _lines(content: bytes) -> Iterator[str]:
-    return TextIOWrapper(BytesIO(content), encoding="utf-8")
+def read_cells(name: str, content: bytes) -> tuple[Array, str, dict[int, str]]:
+    """A row of cells for each row of the file, the separator, and the comments by row."""
+    import pandas as pd  # slow to import
 
-
-def _single_spaced(line: str) -> str:
-    line = line.replace("\t", " ").partition(" # ")[0].strip()
-    return EDGE_DATA.sub(" {…}", line) if line.endswith("}") else line
-
-
-def _count(content: bytes, separator: str) -> int:
+    text = decode(name, content).rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        raise InputError(f"{name} is not a text file; expected an edge list or another graph file")
+    limits.check(name, text.count("\n"), 2 * limits.MAX_EDGES, "lines")
+    text, comments = _without_comments(text)
+    hint = EXCEL_HINT.match(text)
+    text = text[hint.end() :] if hint else text
+    separator = hint[1] if hint and hint[1] in SEPARATORS else _separator(text)
     if separator == " ":
-        content = content.replace(b"\t", b" ")
-        while b"  " in content:
-            content = content.replace(b"  ", b" ")
-    return content.count(separator.encode())
+        text = re.sub("  +", " ", TRAILING.sub("", text.replace("\t", " ")))
+    limits.check(name, text.count(separator), limits.MAX_CELLS, "cells")
+    content = text.encode(errors="replace") + b"\n"
+    try:
+        # Told too few columns, pandas may cut a long row short without a word.
+        rows = csv.reader(
+            TextIOWrapper(BytesIO(content), "utf-8"), delimiter=separator, skipinitialspace=True
+        )
+        width = max(map(len, rows), default=0) or 1
+        limits.check(name, width, 2 * limits.MAX_FEATURES, "columns")
+        limits.check(name, width * text.count("\n"), limits.MAX_CELLS, "cells")
+        with pd.read_csv(
+            BytesIO(content),
+            sep=separator,
+            names=range(width),
+            index_col=False,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,  # so that rows keep their numbers
+            skipinitialspace=True,
+            chunksize=max(CHUNK // width, 100),
+        ) as chunks:
+            cells = np.concatenate([tidy(part.to_numpy().ravel().tolist()) for part in chunks])
+    except (csv.Error, pd.errors.ParserError) as error:
+        start = re.search(r"starting at row (\d+)", str(error))
+        where = f"{name}, row {int(start[1]) + 1}" if start else name
+        raise InputError(f'{where}: a quote (") is opened and never closed') from None
+    return cells.reshape(-1, width), separator, comments
 
 
-def _separator(content: bytes) -> str:
-    """The separator that cuts most of the first lines into the same number of cells."""
-    lines = (line.strip("\n ") for line in islice(_lines(content), 10_000))
-    wanted = (line[:100_000] for line in lines if line.strip() and not COMMENT.match(line))
-    sample = [re.sub(r'"[^"]*"', "text", line) for line in islice(wanted, 60)]
-    if hint := EXCEL_HINT.match(next(_lines(content), "")):
-        return hint[1] if hint[1] in SEPARATORS else " "
+def _without_comments(text: str) -> tuple[str, dict[int, str]]:
+    comments: dict[int, str] = {}
+    row, counted_to = 1, 0
 
-    def agreement(counts: list[int]) -> int:
-        return max(Counter(filter(None, counts)).values(), default=0)
+    def blank(match: re.Match[str]) -> str:
+        nonlocal row, counted_to
+        if match[0].startswith('"'):
+            return match[0]
+        row, counted_to = row + text.count("\n", counted_to, match.start()), match.start()
+        if len(comments) < MAX_COMMENTS:
+            comments[row] = match[0].strip()
+        return ""
 
-    counts = {mark: [line.count(mark) for line in sample] for mark in SEPARATORS}
-    # Rows may be cut short, so count those that hold the mark at all, then those that agree.
-    best = max(SEPARATORS, key=lambda mark: (sum(map(bool, counts[mark])), agreement(counts[mark])))
-    gaps = [len(_single_spaced(line).split()) - 1 for line in sample]
-    spaced = agreement(gaps)
-    if best == "," and spaced == len(sample) and min(gaps, default=0) > 1:
-        decimal_commas = not any(re.search(r"(?<!\d),|,(?!\d)", line) for line in sample)
-        if decimal_commas:
+    if "#" not in text and "%" not in text:
+        return text, comments
+    return re.sub(f"(?m){COMMENT}|{QUOTED}", blank, text), comments
+
+
+def _separator(text: str) -> str:
+    """The mark that is on most of the first lines, or else the space."""
+    first = (match[0][:100_000] for match in islice(re.finditer(r".+", text), 60))
+    lines = [re.sub(r'"[^"]*"', "text", line).strip(" ") for line in first if line.strip()]
+    lines = [TRAILING.sub("", line) for line in lines]
+
+    def evidence(counts: list[int]) -> tuple[int, int]:
+        """How many lines are cut at all, and how many of those into the same number of cells."""
+        return sum(map(bool, counts)), max(Counter(filter(None, counts)).values(), default=0)
+
+    by_mark = {mark: evidence([line.count(mark) for line in lines]) for mark in SEPARATORS}
+    best = max(SEPARATORS, key=by_mark.__getitem__)
+    gaps = [len(line.split()) - 1 for line in lines]
+    (found, agreeing), spaced = by_mark[best], evidence(gaps)[1]
+    if spaced == len(lines):
+        only_decimals = not any(re.search(r"(?<!\d),|,(?!\d)", line) for line in lines)
+        if best == "," and only_decimals and min(gaps, default=0) > 1:
             return " "
-    if best == "," and not any("," in _single_spaced(line) for line in sample):
-        return " "
-    found = sum(map(bool, counts[best]))
-    if best == "\t" and spaced == len(sample) > agreement(counts[best]):
-        return " "  # tabs and spaces, mixed to line the columns up
-    return best if 2 * found > len(sample) or found >= max(spaced, 1) else " "
+        if best == "\t" and agreeing < spaced:  # tabs and spaces, mixed to line the columns up
+            return " "
+    return best if 2 * found > len(lines) or found >= max(spaced, 1) else " "

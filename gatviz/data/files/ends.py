@@ -1,92 +1,94 @@
 """Which two columns of an edge list hold the nodes."""
 
-from itertools import combinations
+import re
 
 from gatviz.core.errors import EdgesMissing, InputError
 from gatviz.data.files import names
-from gatviz.data.files.headers import Headed
+from gatviz.data.files.columns import Column, Frame, as_text
 from gatviz.data.files.messages import listing, quote
 from gatviz.data.files.numbers import is_number
 
-NAME_THE_ENDS = "head the two columns of an edge list 'source' and 'target'"
-ROWS, COLUMNS = 20_000, 6  # enough to see which columns hold the same things
-FEW = 5  # columns may share fewer values than this by chance
-
-Pair = tuple[int, int]
+ROWS = 20_000  # enough to see whether two columns name the same nodes
 
 
-def ends_of(headed: Headed) -> Pair:
-    """The columns called source and target, or else the first two, if nothing speaks against."""
-    if ends := names.named_ends(headed.names):
+def ends_of(frame: Frame, chosen: object) -> list[Column]:
+    """The source's column and the target's."""
+    if chosen is not None:
+        if not isinstance(chosen, list | tuple) or len(chosen) != 2 or None in chosen:
+            raise InputError("ends= takes two columns: the source's and the target's")
+        ends = [frame.find(ref, "ends") for ref in chosen]
+        if ends[0] is ends[1]:
+            raise InputError(f"ends= names {quote(chosen[0])} twice; it takes two columns")
         return ends
-    start = int(names.is_index(headed.names[0]) and len(headed.names) > 2)
-    later = names.later_ends(headed.names)
-    if later:
-        fit, usual = _overlap(headed, later, least=1), _overlap(headed, (start, start + 1))
-        if fit > usual or (fit == usual and _are_words(headed, later)):
-            return later
-    table, header = headed.table, headed.names[start:]
-    columns = listing([quote(name) for name in header])
-    keys = {names.key(name) for name in header[:2]}
-    first = table.cells[:, start].tolist()
-    described = keys & {*names.LABEL[:2], "split"} or len(set(first)) == len(first)
-    if names.heads_node_table(header) and described:
+    if pair := names.named_ends([column.name for column in frame.columns]):
+        return [frame.columns[k] for k in pair]
+    columns = [column for column in frame.columns if not names.is_index(column.name)]
+    shown = listing([repr(column.ref) for column in columns])
+    if _describes_nodes(frame):
         raise EdgesMissing(
-            f"{table.name} looks like a node table ({columns}); give the edge list as well, "
-            f"or {NAME_THE_ENDS}"
+            f"This looks like a node table: {frame.name} ({shown}). Give the edge list as well, "
+            "or choose the two columns that hold an edge's nodes with ends="
         )
-    words = {name.casefold() for name in header if not is_number(name)}
-    row_names = {text.casefold() for text in table.cells[:20, [0, -1]].ravel().tolist()}
-    sample = table.cells[:20, start : start + 20].ravel().tolist()
-    if len(words & row_names) > 1 or (len(header) > 4 and all(map(is_number, sample))):
+    if len(columns) < 2:
         raise InputError(
-            f"{table.name} ({len(first):,} rows, {len(header):,} columns) looks like an adjacency "
-            f"matrix, but its rows and columns must be the same nodes; or {NAME_THE_ENDS}"
+            f"{frame.name} has one column; an edge needs two nodes, "
+            "separated by a comma, a semicolon, a tab or a space"
         )
-    if keys & {"weight", "label", "type"}:
-        raise InputError(f"{table.name} has the columns {columns}; {NAME_THE_ENDS}")
-    return _by_values(headed, start)
-
-
-def _by_values(headed: Headed, start: int) -> Pair:
-    """The first two, unless two others share far more values, as the two ends of edges do."""
-    own, following = (start, start + 1), (start + 1, start + 2)
-    if len(headed.names) < start + 3:
-        return own
-    first = headed.table.cells[:ROWS, start].tolist()
-    counts_rows = len(first) >= FEW and first == [str(k) for k in range(len(first))]
-    if counts_rows and not headed.has_header:  # pandas writes row numbers even with no header
-        if _are_words(headed, following) and _overlap(headed, following, least=1):
-            return following
-        if _overlap(headed, following) >= _overlap(headed, own):
-            raise _ambiguous(headed, own, following)
-    if names.key(headed.names[start]) in names.TIME and _overlap(headed, following):
-        return following
-    # Years, counts and ratings share values too, so numbers count only next to the first two.
-    pairs = combinations(range(start, min(len(headed.names), COLUMNS)), 2)
-    for rival in (pair for pair in pairs if pair == following or _are_words(headed, pair)):
-        if _overlap(headed, rival) > max(2 * _overlap(headed, own), 0.2):
-            raise _ambiguous(headed, own, rival)
-    return own
-
-
-def _values(headed: Headed, column: int) -> set[str]:
-    return set(headed.table.cells[:ROWS, column].tolist())
-
-
-def _are_words(headed: Headed, pair: Pair) -> bool:
-    return not any(is_number(text) for k in pair for text in _values(headed, k))
-
-
-def _overlap(headed: Headed, pair: Pair, least: int = FEW) -> float:
-    """The share of the two columns' values that are in both. Fractions are not nodes."""
-    first, second = (_values(headed, k) for k in pair)
-    shared = [text for text in first & second if not (is_number(text) and set(".,") & set(text))]
-    return len(shared) / len(first | second) if len(shared) >= least else 0
-
-
-def _ambiguous(headed: Headed, *pairs: Pair) -> InputError:
-    first, second = (" and ".join(quote(headed.names[k]) for k in pair) for pair in pairs)
-    return InputError(
-        f"{headed.table.name}: the edges may join {first}, or {second}; {NAME_THE_ENDS}"
+    able = [column for column in columns if column.key not in names.EDGE_DATA]
+    if len(able) > 2:
+        able = [column for column in able[:50] if not _has_fractions(column)]
+    if len(able) == 2:
+        return able
+    pairs = names.paired_names([column.name for column in able]) if frame.has_header else []
+    if len(pairs) == 1 and _share(*(able[k] for k in pairs[0])) and not _share(*able[:2]):
+        return [able[k] for k in pairs[0]]
+    if len(able) > 2 and _first_two(frame, able, pairs):
+        return able[:2]
+    numeric = len(columns) > 2 and all(is_number(text) for column in columns[1:5] for text in _cells(column, 5))
+    square = "; an adjacency matrix must have the same nodes as rows and columns" * numeric
+    raise InputError(
+        f"{frame.name} has the columns {shown}; choose the two that hold an edge's nodes "
+        f"with ends={square}"
     )
+
+
+def _first_two(frame: Frame, columns: list[Column], pairs: list[tuple[int, int]]) -> bool:
+    """Whether the first two of several columns can be nothing but the ends."""
+    first, second, *later = columns
+    if _cells(first) == [str(k) for k in range(min(frame.n, ROWS))] and frame.n > 4:
+        return False  # these may be row numbers
+    if len(later) > 2 and all(is_number(t) for column in later for t in _cells(column, 5)):
+        return False  # this may be a matrix, or a table of features
+    rivals = any(_share(end, other) for end in (first, second) for other in later)
+    if frame.has_header:
+        return pairs == [(0, 1)] or (_share(first, second) and not rivals)
+    return _share(first, second) or not rivals
+
+
+def _describes_nodes(frame: Frame) -> bool:
+    """Whether a column of ids has each once, and no other column refers to them."""
+    columns = [column for column in frame.columns if not names.is_index(column.name)]
+    if not (frame.has_header and columns) or names.paired_names([c.name for c in columns[:3]]):
+        return False
+    ids = next((column for column in columns if column.key in names.ID), columns[0])
+    keys = [column.key for column in columns]
+    if keys.count(ids.key) > 1:
+        return False
+    if {"label", "class", "split"} & {*keys[:2]} or (ids.key in names.ID and len(keys) != 2):
+        return True
+    named = names.is_identifier(ids.name) or ids.key in names.NAME
+    once = len(set(_cells(ids))) == min(frame.n, ROWS)
+    linked = len(columns) > 1 and _share(*columns[:2])
+    return once and not linked and (named or len(columns) > 3)
+
+
+def _cells(column: Column, rows: int = ROWS) -> list[str]:
+    return as_text(column.values[:rows]).tolist()
+
+
+def _share(first: Column, second: Column) -> bool:
+    return not set(_cells(first)).isdisjoint(_cells(second))
+
+
+def _has_fractions(column: Column) -> bool:
+    return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", text) for text in _cells(column, 200))

@@ -1,5 +1,7 @@
 """Columns as features: numbers as they are, and categories one-hot."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
@@ -7,85 +9,103 @@ from gatviz.core.arrays import Array, Features
 from gatviz.core.errors import InputError
 from gatviz.data import limits
 from gatviz.data.files import names
-from gatviz.data.files.attributes import Attributes, Column, categorise, mostly_distinct
-from gatviz.data.files.links import in_order
+from gatviz.data.files.columns import Column, Frame, in_order
+from gatviz.data.files.labels import Labels, categories_in, gives_away, mostly_distinct
 from gatviz.data.files.messages import quote
-from gatviz.data.files.numbers import is_missing, to_numbers
+from gatviz.data.files.numbers import numbers_in
 
 MAX_CATEGORIES = 1_000
-IDENTIFIERS = names.ID + names.NAME
 
 
-def take_features(name: str, attributes: Attributes) -> tuple[Features, list[str], list[str]]:
-    """x, a name for each of its columns, and a few words on each source. x is None for none."""
-    blocks, feature_names, described = [], [], []
-    for column in list(attributes.columns):
-        if column.is_vector:
-            block, width = column.cells, column.cells.shape[1]
-            feature_names += [f"{column.name}[{k}]" for k in range(width)]
-            described.append(f"{column.name} ({width:,} values)")
-        elif column.key in IDENTIFIERS or names.is_index(column.name):
-            attributes.unused.append(f"{column.name or 'an unnamed column'} (names or row numbers)")
-            continue
-        elif (values := _numbers(column, attributes)) is not None:
-            block = values[:, None]
-            feature_names.append(column.name)
-            described.append(column.name)
-        elif one_hot := _categories(column, attributes):
-            block, categories = one_hot
-            feature_names += [f"{column.name}={category}" for category in categories]
-            described.append(f"{column.name} ({len(categories):,} categories)")
+class Block(NamedTuple):
+    """The features that one column gives."""
+
+    x: Features
+    names: list[str]
+    described: str
+    gaps: str  # how many values were missing, and what stands in for them
+
+
+def take_features(frame: Frame, chosen: list[Column] | None, labels: Labels | None) -> list[Block]:
+    """The chosen columns, or else all that are left and can honestly serve."""
+    for column in frame.free:
+        if names.is_index(column.name):
+            column.leave("")
+        elif chosen is not None:
+            column.leave("not in features=")
+        elif column.hint == "drawing":
+            column.leave("how the node is drawn")
+        elif not column.is_vector and (
+            names.is_identifier(column.name) or column.key in names.NAME
+        ):
+            column.leave("an identifier")
+        elif labels and column.hint != "features" and gives_away(column, labels):
+            column.leave("gives the label away; features= overrides this")
+    asked, optional = [c for c in frame.columns if c.role == "features"], frame.free
+    for column in optional:
+        column.role = "features"
+    blocks, width = [], 0
+    for column in (
+        chosen if chosen is not None else [c for c in frame.columns if c.role == "features"]
+    ):
+        block = _block(column, frame, insist=chosen is not None or column in asked)
+        if isinstance(block, str):
+            column.leave(block)
         else:
-            continue
-        blocks.append(block)
-        limits.check(name, len(feature_names), limits.MAX_FEATURES, "features")
-    if not blocks:
-        return None, [], []
-    if any(map(sparse.issparse, blocks)):
-        x = sparse.hstack([sparse.csc_array(block) for block in blocks], format="csc").tocsr()
-    else:
-        x = np.concatenate([block.T for block in blocks]).T.copy()  # far quicker than hstack
-    return x, feature_names, described
+            blocks.append(block)
+            limits.check(
+                frame.name, width := width + len(block.names), limits.MAX_FEATURES, "features"
+            )
+    return blocks
 
 
-def _numbers(column: Column, attributes: Attributes) -> Array | None:
-    """None if most of the column is words. A few words among numbers are a mistake."""
-    values = to_numbers(column.cells, attributes.decimal_mark, attributes.place)
-    wrong = ~np.isfinite(values)
-    if not wrong.any():
-        return values
-    missing = is_missing(column.cells)
-    if (~wrong).sum() <= (np.isnan(values) & ~missing).sum():
-        return None
-    node = int(wrong.argmax())
-    if missing[node]:
-        raise _missing(column, node, attributes)
-    raise InputError(
-        f"{attributes.place(node)}: {quote(column.name)} is {quote(column.cells[node])}, but "
-        "elsewhere it is a finite number; correct the value or delete the column"
-    )
+def side_by_side(blocks: list[Block]) -> Features:
+    if len(blocks) == 1:
+        return blocks[0].x
+    if any(sparse.issparse(block.x) for block in blocks):
+        parts = [sparse.csc_array(block.x) for block in blocks]
+        return sparse.hstack(parts, format="csc").tocsr()
+    return np.concatenate([block.x.T for block in blocks]).T.copy()  # far quicker than hstack
 
 
-def _categories(column: Column, attributes: Attributes) -> tuple[Features, list[str]] | None:
-    n = len(column.cells)
-    categories, codes = categorise(column.cells)
-    empty = column.cells == ""
-    filled, distinct = n - int(empty.sum()), len(categories) - int(empty.any())
-    if filled < n / 2 or is_missing(column.cells).all():
-        attributes.leave(column, "mostly empty")
-    elif mostly_distinct(distinct, filled, filled) or distinct > MAX_CATEGORIES:
-        attributes.leave(column, "free text")
-    elif empty.any():
-        raise _missing(column, int(empty.argmax()), attributes)
-    else:
-        categories, codes = in_order(categories, codes, key=str)
-        return sparse.csr_array((np.ones(n, np.float32), codes, np.arange(n + 1))), categories
-    return None
+def _block(column: Column, frame: Frame, insist: bool) -> Block | str:
+    """A column's features, or why it has none."""
+    values, name = numbers_in(column, frame), column.name
+    if values is None:
+        return _one_hot(column, insist)
+    width = values.shape[1] if values.ndim == 2 else 0
+    each = [f"{name}[{k}]" for k in range(width)] or [name]
+    described = f"{name} ({width:,} values)" if width else name
+    if sparse.issparse(values):
+        return Block(values, each, described, "")
+    x = values.reshape(len(values), -1).astype(np.promote_types(values.dtype, np.float32))
+    for row in np.flatnonzero(np.isinf(x).any(axis=1))[:1]:
+        raise InputError(f"{frame.place(row)}: {quote(name)} is infinite; correct it")
+    gaps = np.isnan(x)
+    missing = int(gaps.any(axis=1).sum())
+    if not missing:
+        return Block(x, each, described, "")
+    if gaps.all(axis=0).any() or (2 * gaps[: frame.n].sum() > x[: frame.n].size and not insist):
+        return "mostly empty"
+    filled: Array = np.where(gaps, np.nanmean(x, axis=0), x)
+    return Block(filled, each, described, f"{name} ({missing:,} missing, given the mean)")
 
 
-def _missing(column: Column, node: int, attributes: Attributes) -> InputError:
-    text = column.cells[node]
-    return InputError(
-        f"{attributes.place(node)}: {quote(column.name)} has no value"
-        f"{f' ({quote(text)})' if text else ''}; fill it in or delete the column"
+def _one_hot(column: Column, insist: bool) -> Block | str:
+    categories, codes = in_order(*categories_in(column), key=str)
+    has_gaps = categories[0] == ""
+    categories, codes = categories[has_gaps:], codes - has_gaps
+    rows, n = np.flatnonzero(codes >= 0), len(codes)
+    if not categories or (2 * len(rows) < n and not insist):
+        return "mostly empty"
+    prose = mostly_distinct(len(categories), len(rows), len(rows))
+    if not insist and (prose or len(categories) > MAX_CATEGORIES):
+        return "free text"
+    return Block(
+        sparse.csr_array(
+            (np.ones(len(rows), np.float32), (rows, codes[rows])), (n, len(categories))
+        ),
+        [f"{column.name}={category}" for category in categories],
+        f"{column.name} ({len(categories):,} categories)",
+        f"{column.name} ({n - len(rows):,} missing, given no category)" * has_gaps,
     )

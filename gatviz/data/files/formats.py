@@ -1,14 +1,18 @@
 """Which reader a file needs, told from its contents."""
 
+import json
 import re
 
 from gatviz.core.errors import InputError
 from gatviz.data.files import archives
 
+EXPECTED = "expected a table (CSV or xlsx), GraphML, GEXF, GML, JSON or npz"
 REFUSED = {
     b"\xd0\xcf\x11\xe0": "is an old or password-protected Excel file; save it as xlsx or CSV",
     b"\x93NUMPY": "is a single array; save the arrays by name with numpy.savez",
     b"\x80": "looks like a pickle, which is unsafe to open; save the graph as npz or CSV",
+    b"%PDF": f"is a PDF; {EXPECTED}",
+    **dict.fromkeys((b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0"), f"is an image; {EXPECTED}"),
     b"PAR1": "is Parquet; save it as CSV",
     b"%%MatrixMarket": "is Matrix Market; save it as an edge list",
     b"*Vertices": "is Pajek; save it as GraphML or an edge list",
@@ -29,11 +33,13 @@ def format_of(name: str, content: bytes) -> str:
             raise InputError(f"{name} {advice}")
     if content.startswith(archives.ZIP):
         parts = archives.members(name, content)
-        if "[Content_Types].xml" in parts:
+        if any(part.startswith("xl/") for part in parts):
             return "table"
         if any(part.endswith(".npy") for part in parts):
             return "npz"
         raise InputError(f"{name} is neither xlsx nor npz; unpack it, or save it as xlsx or CSV")
+    if re.search(rb"[\x01-\x08]", content[:1_000]) and json.detect_encoding(content) == "utf-8":
+        raise InputError(f"{name} is not a text file; {EXPECTED}")
     # Without byte-order marks and zeros, ASCII looks the same in UTF-8, -16 and -32.
     start = content[:4_000].translate(None, b"\0\xef\xbb\xbf\xfe\xff")
     for kind, pattern in BY_START.items():

@@ -1,44 +1,30 @@
-"""Where a table's data starts, below any title, and what its columns are called."""
+"""Where a table's data starts, and whether its first row names the columns."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Container
 
 import numpy as np
 
 from gatviz.core.errors import InputError
 from gatviz.data.files import names
-from gatviz.data.files.messages import listing
-from gatviz.data.files.numbers import MISSING, is_number
+from gatviz.data.files.columns import Column, Frame
+from gatviz.data.files.messages import listing, quote
+from gatviz.data.files.numbers import decimal_mark, is_missing, is_number
 from gatviz.data.files.tables import Table
 
 MAX_TITLE_ROWS = 10
 SAMPLE = 200  # rows that show what a column holds
-
-
-@dataclass(frozen=True)
-class Headed:
-    """Data rows under their column names."""
-
-    table: Table
-    names: list[str]
-    has_header: bool
-
-
-def rows_from(table: Table, start: int) -> Table:
-    part = slice(start, None)
-    return replace(table, cells=table.cells[part], rows=table.rows[part], widths=table.widths[part])
+SAY_WHICH = "say which with header=True or header=False"
 
 
 def without_titles(table: Table) -> tuple[Table, list[str]]:
-    """The table from its header or first data row on, and a line for the report if any is cut."""
+    """The table from its header or first data row on, and lines that report what was skipped."""
     filled = table.cells[:SAMPLE] != ""
     counts = filled.sum(axis=1)
     usual = max(Counter(counts.tolist()).items(), key=lambda item: item[::-1])[0]
-    top = range(min(MAX_TITLE_ROWS, len(counts) - 1))
     start = 0
-    for row in top:
+    for row in range(min(MAX_TITLE_ROWS, len(counts) - 1)):
         cells = table.cells[row].tolist()
         next_is_as_wide = abs(counts[row] - counts[row + 1]) <= 1
         first_so_wide = counts[row] not in counts[:row]  # or it is a node that is called "node"
@@ -50,83 +36,125 @@ def without_titles(table: Table) -> tuple[Table, list[str]]:
         set_apart = table.rows[row + 1] > table.rows[row] + 1 and not next_is_as_wide
         if row == start and (lone or set_apart):
             start += 1
-    if not start:
-        return table, []
     for row in np.flatnonzero(filled[:start, :2].sum(axis=1) == 2).tolist():
         if all((table.cells[start + 1 :, :2] == end).any() for end in table.cells[row, :2]):
             raise InputError(
                 f"{table.at(row)} looks like data, but row {table.rows[start]} looks like the "
                 "start of the table; put the header first, or delete the rows above it"
             )
-    skipped = listing([str(row) for row in table.rows[:start]])
-    table = rows_from(table, start)
-    used = (table.cells != "").any(axis=0)
-    table = replace(table, cells=table.cells[:, used], widths=np.cumsum(used)[table.widths - 1])
-    return table, [f"Skipped as a title: {table.name}, row {skipped}"]
+    # A comment among the rows is reported, since it may be a row whose first id starts like one.
+    comments = [row for row in table.comments if row > table.rows[start]]
+    notes = [
+        f"Skipped as a {kind}: {table.name}, row {listing([str(row) for row in rows])}"
+        for kind, rows in (("title", table.rows[:start]), ("comment", comments))
+        if len(rows)
+    ]
+    return table.only(slice(start, None)).trimmed() if start else table, notes
 
 
-def comments_among_data(table: Table) -> list[str]:
-    """A line for the report, since one of these may be a row whose first id starts like one."""
-    rows = [str(row) for row in table.comments if row > table.rows[0]]
-    return [f"Skipped as a comment: {table.name}, row {listing(rows)}"] if rows else []
+def edges_have_header(table: Table, nodes: Container[str]) -> bool | None:
+    """None if the first row may be either. `nodes` holds the cells of the node table, if any."""
+    top, below = table.cells[0].tolist(), table.cells[1:]
+    indexed = names.is_index(top[0]) or (has_row_names(table) and counts_rows(table))
+    if names.named_ends(top) or (indexed and len(top) > 2 and len(below)):
+        return True
+    ends = [text for text in top[:2] if text]
+    if not len(below) or len(top) < 2 or any(end in nodes or (below[:, :2] == end).any() for end in ends):
+        return False
+    others = below[:SAMPLE, :2].ravel().tolist()
+    if ends == ["0", "1"]:  # pandas' names for unnamed columns, or the first two nodes
+        return None if any(map(is_number, others)) else True
+    if any(map(is_number, ends)):
+        return False
+    for first, _ in names.paired_names(top):
+        # "n1,n2" names two columns unless n3 follows, and "u,v" does unless w follows.
+        stem = names.key(top[first])[:-1] if top[first][-1] in "1aA" else ""
+        if not any(names.key(t).startswith(stem) if stem else len(t) == 1 and t.isalpha() for t in others):
+            return True
+    if names.heads_node_table(top) or words_over_numbers(table):
+        return True
+    later = [(k, text) for k, text in enumerate(top[:SAMPLE]) if k > 1 and text not in ("", "0")]
+    if any(is_number(text) or (below[:, k] == text).any() for k, text in later):
+        return False
+    has_data_name = any(names.key(text) in names.EDGE_DATA for _, text in later)
+    return has_data_name or all(text in nodes for text in others) or None
 
 
-def text_over_numbers(table: Table) -> bool:
-    """Whether some column has a word in the first row and numbers below, as under a header."""
+def nodes_have_header(table: Table, linked: Container[str]) -> bool | None:
+    """None if the first row may be either. `linked` holds the ids that the edges use."""
+    top = table.cells[0].tolist()
+    if words_over_numbers(table) or names.is_index(top[0]):
+        return True
+    if top[0] in linked:
+        return False
+    conventional = names.ID + names.NAME + names.LABEL + names.LOOSE_LABEL + names.SPLIT
+    if any(names.key(text) in conventional or names.is_identifier(text) for text in top):
+        return True
+    return False if is_number(top[0]) or any(map(is_number, top[1:2])) else None
+
+
+def words_over_numbers(table: Table) -> bool:
+    """Whether some column has a word in the first row and only numbers below."""
     for top, *below in table.cells[:SAMPLE, :SAMPLE].T.tolist():
-        below = [text for text in below if text.lower() not in MISSING]
-        if (
-            top.lower() not in MISSING
-            and not is_number(top)
-            and below
-            and all(map(is_number, below))
-        ):
+        below = [text for text in below if not is_missing(text)]
+        if below and not is_missing(top) and not is_number(top) and all(map(is_number, below)):
             return True
     return False
 
 
+def undecided(table: Table) -> InputError:
+    first = listing([quote(text) for text in table.cells[0, :3].tolist()])
+    return InputError(f"{table.at(0)} ({first}) may be column names or data; {SAY_WHICH}")
+
+
 def has_row_names(table: Table) -> bool:
     """R's write.table gives row names a column, but gives that column no heading."""
-    short = table.widths[0] == table.cells.shape[1] - 1
-    return bool(short and len(table.rows) > 1 and (table.widths[1:] > table.widths[0]).all())
+    first, last = table.cells[:, 0].tolist(), table.cells[:, -1]
+    short = table.separator and first[0] and not last[0] and (last[1:] != "").all()
+    return bool(short and len(set(first[1:])) == len(first) - 1)
 
 
-def with_header(table: Table, row_names: bool = False) -> Headed:
-    """The first row as the header."""
-    header = table.cells[0].tolist()
-    if row_names:
-        header = ["", *header[:-1]]
-    else:
-        check_widths(table)
-    body = rows_from(table, 1)
-    # Joining files end to end repeats their header.
-    suspects = np.flatnonzero(body.cells[:, -1] == table.cells[0, -1])
-    repeats = suspects[(body.cells[suspects] == table.cells[0]).all(axis=1)]
-    if len(repeats) and not is_number(header[-1]):
-        cells, rows, widths = (
-            np.delete(a, repeats, 0) for a in (body.cells, body.rows, body.widths)
+def counts_rows(table: Table) -> bool:
+    """Whether the first column is R's row numbers, and the last is not an unnamed weight."""
+    first, last = table.cells[1:SAMPLE, [0, -1]].T.tolist()
+    weights = table.cells.shape[1] == 3 and any(is_number(t) and not t.isdecimal() for t in last)
+    return table.cells.shape[1] > 2 and all(map(str.isdecimal, first)) and not weights
+
+
+def frame_of(table: Table, has_header: bool, decimal: str | None, row_names: bool = False) -> Frame:
+    """The table's columns, named by its first row, by a comment as in SNAP, or by position."""
+    top = table.cells[0].tolist()
+    header = None
+    if has_header:
+        header = ["", *top[:-1]] if row_names else top
+        # Joining files end to end repeats their header.
+        repeats = np.flatnonzero(table.cells[:, 0] == top[0])
+        repeats = repeats[(table.cells[repeats] == table.cells[0]).all(axis=1)]
+        once = len(repeats) == 1 or is_number(top[-1])
+        table = table.only(
+            slice(1, None) if once else np.delete(np.arange(len(table.rows)), repeats)
         )
-        body = replace(body, cells=cells, rows=rows, widths=widths)
-    return Headed(body, header, True)
-
-
-def without_header(table: Table, is_header: Callable[[Sequence[str]], object]) -> Headed:
-    """Every row as data. A comment names the columns if it can, as in SNAP and numpy.savetxt."""
-    check_widths(table)
-    width = table.cells.shape[1]
+        # A row that outruns the header was cut in the wrong place, so none of its cells is safe.
+        width = max(k for k, name in enumerate(header) if name) + 1
+        for row in np.flatnonzero((table.cells[:, width:] != "").any(axis=1))[
+            : bool(table.separator)
+        ]:
+            raise InputError(
+                f"{table.at(row)} has more cells than the header's {width}; name every column, "
+                'and put quotes (") round a value that holds the separator'
+            )
     for comment in table.comments.values():
         words = re.split(r"\s*[,;|\t]\s*|\s+", comment.lstrip("#% \t"))
-        if len(words) == width and is_header(words):
-            return Headed(table, words, True)
-    return Headed(table, [f"column {k + 1}" for k in range(width)], False)
-
-
-def check_widths(table: Table) -> None:
-    """A row that outruns the first was cut in the wrong place, so none of its cells is safe."""
-    width = table.widths[0]
-    wide = np.flatnonzero((table.cells[:, width:] != "").any(axis=1))
-    if len(wide):
-        raise InputError(
-            f"{table.at(wide[0])} has {table.widths[wide[0]]} cells, but row {table.rows[0]} has "
-            f'{width}; name every column, and put quotes (") round a value that holds the separator'
-        )
+        if len(words) == len(top) and (names.named_ends(words) or names.heads_node_table(words)):
+            header = header or words
+    columns, uses = [], Counter(header)
+    for k, cells in enumerate(table.cells.T):
+        name = header[k] if header else f"column {k + 1}"
+        by_position = not header or not name or uses[name] > 1
+        if (header and name) or (cells != "").any():
+            columns.append(Column(name, cells, k if by_position else None))
+    # A sheet's own numbers always have a point. Semicolons are for those whose numbers do not.
+    shown = decimal_mark(table.cells[:SAMPLE])
+    mark = decimal or (shown if table.separator or shown == "." else None)
+    unsure = ",." if table.separator == ";" else ","
+    return Frame(table.name, columns, len(table.rows), table.at, bool(header), mark, unsure)

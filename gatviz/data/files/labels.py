@@ -1,117 +1,144 @@
-"""Which column holds the classes."""
+"""A column as classes, and the columns that would give the classes away."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from gatviz.core.arrays import Array
+from gatviz.core.arrays import Array, dense
+from gatviz.core.errors import InputError
 from gatviz.core.graph import MAX_CLASSES, UNLABELLED, is_plus_or_minus_one
 from gatviz.data.files import names
-from gatviz.data.files.attributes import Attributes, Column, categorise, mostly_distinct
-from gatviz.data.files.links import factorise
-from gatviz.data.files.numbers import is_missing, is_number, to_numbers
+from gatviz.data.files.columns import TEXT, Column, Frame, as_text, factorise
+from gatviz.data.files.messages import quote
+from gatviz.data.files.numbers import is_missing, is_number, number
 
-FEW = 20  # more whole numbers than this are class numbers only if they leave no gaps
-QUANTITY = "a quantity, not classes"
+FEW = 20  # classes, or nodes
+QUANTITY, OWN_VALUES = "a quantity, not classes", "a different value for nearly every node"
 
 
-@dataclass(frozen=True)
-class Labels:
-    column: str
+class Labels(NamedTuple):
+    column: Column
     y: Array
     class_names: list[str]
 
 
-def take_labels(attributes: Attributes) -> Labels | None:
-    """The first candidate that holds classes. No other form of the label is left as a feature."""
-    labels = None
-    for column in _candidates(attributes):
-        found = _classes(column)
-        if labels is None and isinstance(found, Labels):
-            labels = found
-            attributes.columns.remove(column)
-        elif labels is None and attributes.has_header and column.key in names.LABEL:
-            attributes.leave(column, str(found))
-    if labels:
-        for column in list(attributes.columns):
-            if _repeats(column, labels):
-                attributes.leave(column, "repeats the label")
-    return labels
+def take_labels(frame: Frame, chosen: list[Column] | None) -> Labels | None:
+    """The chosen column, or the first with a conventional name that holds classes."""
+    for column in _conventional(frame) if chosen is None else chosen:
+        found = classes_in(column, strict=chosen is None)
+        if isinstance(found, Labels):
+            column.role = "label"
+            return found
+        if chosen:
+            raise InputError(f"label= cannot be {quote(column.name)}, which has {found}")
+        if frame.has_header and column.key in names.LABEL:
+            column.leave(found)  # it is what someone wants to predict, so it is no feature
+    return None
 
 
-def _candidates(attributes: Attributes) -> list[Column]:
-    columns, wanted = attributes.columns, attributes.label_names
-    if not attributes.has_header:
+def _conventional(frame: Frame) -> list[Column]:
+    columns = frame.free
+    if not frame.has_header:
         # The only column of words, as in cora.content, or the only column of all.
-        words = [c for c in columns if not any(map(is_number, c.cells[:200].tolist()))]
-        return list(columns) if len(columns) == 1 else words if len(words) == 1 else []
-    found = [column for column in columns if column.key in wanted]
-    if any(column.key == "x" and not column.is_vector for column in columns):
-        # Beside an x, y is a coordinate unless nothing else can be the label and it looks like one.
-        found = [c for c in found if c.key != "y" or (len(found) == 1 and _counts_from_zero(c))]
-    return sorted(found, key=lambda column: wanted.index(column.key))
+        words = [c for c in columns if not any(map(is_number, as_text(c.values[:50]).tolist()))]
+        return columns if len(columns) == 1 else words if len(words) == 1 else []
+    by_key = {column.key: column for column in columns if column.hint != "names"}
+    named = [by_key[key] for key in names.LABEL + names.LOOSE_LABEL if key in by_key]
+    return named + [column for column in columns if column.hint in ("label", "class numbers")]
 
 
-def _counts_from_zero(column: Column) -> bool:
-    found = _classes(column)
-    if not isinstance(found, Labels):
-        return False
-    counted = [str(k) for k in range(len(found.class_names))]
-    return found.class_names == counted or not any(map(is_number, found.class_names))
+def could_label(frame: Frame) -> list[Column]:
+    """The columns to offer as the label: words first, then those with fewer classes."""
+    spare = [c for c in frame.columns[:100] if c.role == "features" and not c.is_vector]
+    found = [classes_in(c) for c in spare if len(set(c.values[:1_000].tolist())) <= 10 * FEW]
+    able = [labels for labels in found if isinstance(labels, Labels) and labels.class_names[1:]]
+    able.sort(key=lambda labels: (is_number(labels.class_names[0]), len(labels.class_names)))
+    return [c for c, _, classes in able if len(classes) <= FEW or not is_number(classes[0])]
 
 
-def _classes(column: Column) -> Labels | str:
-    """The column as classes, or why it is not."""
-    cells = column.cells
+def classes_in(column: Column, strict: bool = True) -> Labels | str:
+    """The column as classes, or what it has instead. A user's own choice is not `strict`."""
+    values = column.values
     if column.is_vector:
-        if not (np.isin(cells, (0, 1)).all() and (cells.sum(axis=1) <= 1).all()):
+        values = np.nan_to_num(dense(values)) if values.shape[1] <= MAX_CLASSES else None
+        if values is None or not np.isin(values, (0, 1)).all() or (values.sum(axis=1) > 1).any():
             return "several values for each node"
-        y = np.where(cells.any(axis=1), cells.argmax(axis=1), UNLABELLED)
-        texts = [str(k) for k in range(cells.shape[1])]
-        return Labels(column.name, y, texts) if len(texts) <= MAX_CLASSES else "too many classes"
-    texts, codes = categorise(cells)
-    missing = is_missing(np.array(texts, cells.dtype))
-    texts = ["" if gone else text for text, gone in zip(texts, missing, strict=True)]
+        y = np.where(values.any(axis=1), values.argmax(axis=1), UNLABELLED)
+        return Labels(column, y, [str(k) for k in range(values.shape[1])])
+    numbered = column.hint == "class numbers" and values.dtype.kind in "iu"
+    if numbered and 0 <= values.max() < MAX_CLASSES and not is_plus_or_minus_one(values):
+        # They stay as they are, so that they match the user's own model.
+        y = np.maximum(values.astype(np.int64), UNLABELLED)
+        return Labels(column, y, [str(k) for k in range(y.max() + 1)])
+    texts, codes = categories_in(column)
     classes = sorted(set(texts) - {""})
-    numeric = all(map(is_number, classes))
-    if numeric:
+    if not classes:
+        return "no values"
+    if all(map(is_number, classes)):
         # pandas writes 1 as 1.0 in a column that has gaps.
-        values = to_numbers(np.strings.replace(np.array(texts, cells.dtype), ",", "."), ".", str)
-        whole = np.unique(values[~missing])
+        values = np.array([number(text.replace(",", ".")) for text in texts])
+        whole = np.unique(values[np.array(texts, TEXT) != ""])
         if not (np.abs(whole) < 1e15).all() or (whole % 1).any():
             return QUANTITY
-        if not is_plus_or_minus_one(whole) and whole.min(initial=0) == UNLABELLED:
+        if not is_plus_or_minus_one(whole) and whole[0] == UNLABELLED:
             whole = whole[1:]
-        if len(whole) > FEW and np.ptp(whole) >= len(whole) and column.key in ("y", "target"):
+        has_gaps = len(whole) > FEW and np.ptp(whole) >= len(whole)
+        if strict and has_gaps and column.key in ("y", "target"):
             return QUANTITY
         classes = [str(int(value)) for value in whole]
         texts = ["" if np.isnan(value) else str(int(value)) for value in values]
-    number = {text: k for k, text in enumerate(classes)}
-    y = np.array([number.get(text, UNLABELLED) for text in texts])[codes]
-    if not classes:
-        return "empty"
-    if mostly_distinct(len(classes), int((y != UNLABELLED).sum()), len(y)):
-        return "a different value for nearly every node" if numeric else "names, not classes"
-    if len(classes) > MAX_CLASSES:
-        return f"more than {MAX_CLASSES:,} classes"
-    return Labels(column.name, y, classes)
+    place = {text: k for k, text in enumerate(classes)}
+    y = np.array([place.get(text, UNLABELLED) for text in texts])[codes]
+    if strict and mostly_distinct(len(classes), int((y != UNLABELLED).sum()), len(y)):
+        return OWN_VALUES
+    if not 0 < len(classes) <= MAX_CLASSES:
+        return f"more than {MAX_CLASSES:,} classes" if classes else "no values"
+    return Labels(column, y, classes)
 
 
-def _repeats(column: Column, labels: Labels) -> bool:
-    """Whether the label decides the column, as it does a class id, a one-hot copy or a colour."""
+def categories_in(column: Column) -> tuple[list[str], Array]:
+    """Like `coded`, with "" for a gap. "Red" and "red" are one value, as it is most often spelt.
+
+    Case does count in short codes, such as the genotypes AA and Aa.
+    """
+    texts, codes = column.coded
+    texts = ["" if is_missing(text) and text != "Na" else text for text in texts]  # Na is sodium
+    keys, merged = factorise([text.casefold() if len(text) > 2 else text for text in texts])
+    rarest_first = np.argsort(-np.bincount(codes), kind="stable")[::-1]
+    spelling = {merged[k]: texts[k] for k in rarest_first}
+    return [spelling[k] for k in range(len(keys))], merged[codes]
+
+
+def mostly_distinct(distinct: int, filled: int, n: int) -> bool:
+    """Whether values name single nodes, not groups of them."""
+    return distinct > 2 and distinct > n / 2 and (distinct > 0.8 * filled or distinct > FEW)
+
+
+def gives_away(column: Column, labels: Labels) -> bool:
+    """Whether the column nearly decides the label, or is a part of it such as one class's flag."""
     known, classes = np.flatnonzero(labels.y != UNLABELLED), len(labels.class_names)
     related = column.key in names.LABEL or column.key.startswith(("label", "class"))
-    # Among a few nodes, a true feature may match the label by chance.
-    if column.is_vector or (len(known) < max(FEW, 3 * classes) and not related):
+    # Among a few nodes, or with few nodes to a value, a true feature may match by chance.
+    if len(known) < max(FEW, 3 * classes) and not related:
         return False
-    if len(set(column.cells[known[: 4 * MAX_CLASSES]].tolist())) > 2 * classes:
+    most = min(max(2 * classes, len(known) // 10), 2 * MAX_CLASSES)
+    if column.is_vector:
+        if column.values.shape[1] > 2 * classes:
+            return False
+        codes = np.unique(np.nan_to_num(dense(column.values)[known]), axis=0, return_inverse=True)[
+            1
+        ]
+    elif len(set(column.values[known[: 2 * most]].tolist())) > most:
         return False
-    values, codes = factorise(column.cells[known].tolist())
-    if len(values) > 2 * classes:
+    else:
+        codes = np.unique(column.coded[1][known], return_inverse=True)[1]
+    if not len(codes) or codes.max() >= most:
         return False
-    counts = np.bincount(codes * classes + labels.y[known], minlength=len(values) * classes)
+    counts = np.bincount(codes * classes + labels.y[known], minlength=(codes.max() + 1) * classes)
     counts = counts.reshape(-1, classes)
-    unexplained = len(known) - counts.max(axis=0).sum()
-    varying = len(known) - counts.sum(axis=1).max()
-    # A column that is named after the label may be an older copy of it.
-    return bool(varying and unexplained <= (0.1 * varying if related else 0))
+    for table in (counts, counts.T):
+        # Mistakes when one side is predicted from the other, and when it is guessed blind.
+        wrong, blind = len(known) - table.max(axis=1).sum(), len(known) - table.sum(axis=0).max()
+        if blind >= (1 if related else 5) and wrong <= (0.1 if related else 0.05) * blind:
+            return True
+    return False

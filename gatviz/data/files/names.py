@@ -3,52 +3,37 @@
 import re
 from collections.abc import Sequence
 
-from gatviz.data.files.numbers import is_number
-
 ID = ("id", "nodeid", "node", "vertexid", "vertex", "ids", "nodes")
-NAME = ("name", "nodename", "names", "key", "index", "idx", "rowid")
+NAME = ("name", "title", "nodename", "names", "displayname", "fullname")
+ROW = ("key", "index", "idx", "rowid")
 LABEL = ("label", "class", "y", "labels", "classes", "target", "nodelabel", "nodelabels", "gt")
 # These are features when they do not hold classes, or when a column above does.
-LOOSE_LABEL: tuple[str, ...] = (
-    "classlabel",
-    "classname",
-    "classid",
-    "labelid",
-    "category",
-    "community",
-    "club",
+LOOSE_LABEL = (
+    *("classlabel", "classname", "classid", "labelid", "category", "community", "club", "group"),
+    *("cluster", "modularityclass", "block"),
 )
-LOOSE_LABEL += ("group", "cluster", "modularityclass", "block")
 SPLIT = ("split", "splits", "set", "subset", "partition", "mask")
-TIME = ("t", "time", "timestamp", "timestep", "step", "date", "datetime", "day", "week", "year")
-
-ENDS = [
-    ("source", "target"),
-    ("from", "to"),
-    ("source", "destination"),
-    ("source", "dest"),
-    ("origin", "destination"),
-    ("src", "dst"),
-    ("src", "dest"),
-    ("src", "tgt"),
-    ("src", "trg"),
-    ("sender", "receiver"),
-    ("sender", "recipient"),
-    ("citing", "cited"),
-]
-# These may as well be nodes or features, so they count only in the first two columns.
-LOOSE_ENDS = [
-    ("u", "v"),
-    ("i", "j"),
-    ("v1", "v2"),
-    ("x1", "x2"),
-    ("row", "col"),
-    ("head", "tail"),
-    ("start", "end"),
+POINT = ("pos", "position", "positions", "coords", "coordinates")
+AXES = (
+    *(("x", "y"), ("posx", "posy"), ("xcoord", "ycoord"), ("longitude", "latitude")),
+    *(("lon", "lat"), ("lng", "lat"), ("long", "lat")),
+)
+WEIGHT = ("weight", "value", "freq", "count", "0")  # also from melt, as.table and stack
+EDGE_DATA = (
+    *WEIGHT[:-1],
+    *("id", "edgeid", "label", "type", "directed", "relation", "rating", "score", "distance"),
+    *("t", "time", "times", "timestamp", "timestep", "step", "date", "datetime", "day", "year"),
+)
+ENDS = (
+    *(("source", "target"), ("from", "to"), ("source", "destination"), ("source", "dest")),
+    *(("origin", "destination"), ("src", "dst"), ("src", "dest"), ("src", "tgt"), ("src", "trg")),
+    *(("sender", "receiver"), ("sender", "recipient"), ("citing", "cited")),
+)
+# These may as well be nodes or features, so they count only in a table known to hold edges.
+LOOSE_ENDS = (
+    *(("head", "tail"), ("u", "v"), ("i", "j"), ("row", "col"), ("start", "end")),
     ("parent", "child"),
-]
-# Of those, and the like, the ones that mean nodes even behind a column of something else.
-LATER_ENDS = [("head", "tail"), ("u", "v"), ("node1", "node2"), ("nodea", "nodeb")]
+)
 
 
 def key(name: str) -> str:
@@ -61,25 +46,26 @@ def is_index(name: str) -> bool:
     return name in ("", "...1") or re.fullmatch(r"(?i)unnamed: [\d.]+", name) is not None
 
 
+def is_identifier(name: str) -> bool:
+    """As id, facebook_id and userId are, but not "paid"."""
+    marked = re.search(r"(?i:[\W_]id|^id[\W_].*|[ug]uid)$|[a-z]I[dD]$", name)
+    return key(name) in ID + ROW or marked is not None
+
+
 def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
     """The positions of the columns that are plainly called source and target."""
     keys = [re.sub(r"node|vertex|ids?$|name$", "", key(name)) for name in names]
-    for source, target in ENDS:
-        if source in keys and target in keys:
-            return keys.index(source), keys.index(target)
-    return None
+    return next(((keys.index(a), keys.index(b)) for a, b in ENDS if a in keys and b in keys), None)
 
 
-def later_ends(names: Sequence[str]) -> tuple[int, int] | None:
-    """As in "head, relation, tail" or "time, node 1, node 2"."""
-    keys = [key(name) for name in names]
-    if len(keys) < 3 or is_number(names[0]) or (keys[0] in ID + NAME and "u" in keys):
-        return None
-    for source, target in LATER_ENDS:
-        if source in keys and target in keys and {source, target} != set(keys[:2]):
-            return keys.index(source), keys.index(target)
-    return None
+def paired_names(names: Sequence[str]) -> list[tuple[int, int]]:
+    """Columns whose names go together: "head, tail", "node1, node2", "Protein A, Protein B"."""
+    keys = [key(name) for name in names[:50]]
+    pairs = [(k, k[:-1] + {"1": "2", "a": "b"}[k[-1]]) for k in keys if re.match(r"\D+[1a]$", k)]
+    return [(keys.index(a), keys.index(b)) for a, b in (*LOOSE_ENDS, *pairs) if {a, b} <= {*keys}]
 
 
 def heads_node_table(names: Sequence[str]) -> bool:
-    return not named_ends(names) and any(key(name) in ID + NAME[:2] for name in names)
+    keys = [key(name) for name in names]
+    has_id = any(keys.count(word) == 1 for word in (*ID, "name", "nodename"))
+    return has_id and not named_ends(names)

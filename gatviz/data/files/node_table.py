@@ -1,149 +1,110 @@
 """A table with one node in each row, joined to the edges by id."""
 
-import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
 from gatviz.core.errors import InputError
 from gatviz.data import limits
-from gatviz.data.files import headers, names
-from gatviz.data.files.attributes import Attributes, Column
-from gatviz.data.files.headers import Headed
+from gatviz.data.files import names
+from gatviz.data.files.columns import Column, Frame, as_text
 from gatviz.data.files.links import Links
-from gatviz.data.files.messages import quote
-from gatviz.data.files.numbers import decimal_mark, is_number
-from gatviz.data.files.tables import Table
+from gatviz.data.files.messages import counted, listing, quote
+from gatviz.data.files.numbers import FAILED
 
 
-def possible_ids(table: Table) -> set[str]:
-    """The cells below the first row that may turn out to be ids, and the first cell if it may."""
-    top = [names.key(text) for text in table.cells[0]]
-    named = [k for k, key in enumerate(top) if key in names.ID + names.NAME][:3]
-    columns = named or ([0, 1] if names.is_index(table.cells[0, 0]) else [0])
-    start = 1 if named or headers.text_over_numbers(table) else 0
-    return set(table.cells[start:, columns[: len(top)]].ravel().tolist())
-
-
-def join(links: Links, table: Table) -> tuple[Links, Attributes]:
-    """The edges renumbered in the table's order, and the table's other columns."""
-    linked = set(links.ids)
-    headed = _headed(table, linked)
-    table = headed.table
-    if not len(table.rows):
-        raise InputError(f"{table.name} has a header but no nodes")
-    limits.check(table.name, len(table.rows), limits.MAX_NODES, "nodes")
-    id_column = _id_column(headed, linked)
-    ids = table.cells[:, id_column].tolist()
-    number = _numbered(ids, table)
-    position = np.array([number.get(node, -1) for node in links.ids], dtype=np.int64)
-    if (position < 0).any():
-        raise _absent(links, position, table, ids, headed.names[id_column])
-    cells = table.cells
-    columns = [Column(name, cells[:, k]) for k, name in enumerate(headed.names) if k != id_column]
-    attributes = Attributes(columns, table.at, decimal_mark(cells[:200]), headed.has_header)
-    notes = [*links.notes, f"Node ids: {_title(headed.names[id_column])} of {table.name}"]
-    return replace(links, ids=ids, index=position[links.index], notes=notes), attributes
-
-
-def _headed(table: Table, linked: set[str]) -> Headed:
-    top = table.cells[0].tolist()
-    keys = [names.key(text) for text in top]
-    if names.heads_node_table(top) and (top[0] not in linked or headers.text_over_numbers(table)):
-        header = True
-    elif top[0] in linked:
-        header = headers.has_row_names(table) or headers.text_over_numbers(table)
-        header = header and not is_number(top[0])
+def join(links: Links, frame: Frame, chosen: object) -> Links:
+    """The edges renumbered in the table's order. Nodes that it lacks follow its own."""
+    if not frame.n:
+        raise InputError(f"{frame.name} has a header but no nodes")
+    limits.check(frame.name, frame.n, limits.MAX_NODES, "nodes")
+    for name, count in Counter(column.name for column in frame.columns).items():
+        if name and count > 1:
+            raise InputError(f"{frame.name}: two columns are called {quote(name)}; rename one")
+    if chosen is False:
+        column = Column("", np.arange(frame.n))
     else:
-        # A node with no edges has values like the rest; a header has words of its own.
-        own = any(
-            not is_number(t) and t not in table.cells[1:, k] for k, t in enumerate(top[:50]) if k
+        column = _id_column(frame, set(links.ids)) if chosen is None else frame.find(chosen, "id")
+    column.role = "id"
+    number = numbered(column.text.tolist(), frame)
+    absent = [node for node in links.ids if node not in number]
+    notes = [*links.notes, f"Node ids: {_title(column)} of {frame.name}"]
+    if absent:
+        _check_absent(absent, links, list(number), f"{frame.name} ({_title(column)})")
+        shown = listing([quote(node) for node in absent], 5)
+        notes.append(
+            f"Not in {frame.name}, so unlabelled: {counted(len(absent), 'node')} ({shown})"
         )
-        known = any(key in names.LABEL + names.LOOSE_LABEL + names.SPLIT for key in keys)
-        header = known or names.is_index(top[0]) or headers.text_over_numbers(table)
-        header = header or (own and not is_number(top[0]))
-    if not header:
-        return headers.without_header(table, names.heads_node_table)
-    headed = headers.with_header(table, headers.has_row_names(table))
-    seen = set()
-    for name in headed.names:
-        if name in seen and name:
-            raise InputError(f"{table.at(0)}: two columns are called {quote(name)}; rename one")
-        seen.add(name)
-    return headed
+        number |= {node: frame.n + k for k, node in enumerate(absent)}
+    position = np.array([number[node] for node in links.ids], dtype=np.int64)
+    return replace(links, ids=list(number), index=position[links.index], notes=notes)
 
 
-def _id_column(headed: Headed, linked: set[str]) -> int:
-    """Of the columns that may hold ids, the first that names most of the edges' nodes."""
-    keys = [names.key(name) for name in headed.names]
-    candidates = [keys.index(key) for key in names.ID + names.NAME if key in keys]
-    is_named = any(key in names.ID for key in keys)
-    if not is_named:
-        indexed = names.is_index(headed.names[0]) and len(keys) > 1
-        candidates += [1, 0] if indexed else [0]
-    if "label" in keys:
-        candidates.append(keys.index("label"))  # Gephi's display name
-
-    def fit(k: int) -> tuple[bool, int]:
-        values = set(headed.table.cells[:, k].tolist())
-        found = len(linked & values)
-        return found > 0 and len(values) > len(headed.table.rows) / 2, found
-
-    best = max(candidates, key=fit)
-    return best if is_named or not headed.has_header else _among_all(headed, linked, best)
-
-
-def _among_all(headed: Headed, linked: set[str], guess: int) -> int:
-    """Row numbers or ranks fit numbered nodes as well as their ids do, so look for rivals."""
-    cells = headed.table.cells
-    fitting: list[int] = []
-    for k in dict.fromkeys([guess, *range(min(cells.shape[1], headers.SAMPLE))]):
-        if k != guess and linked.isdisjoint(cells[: headers.SAMPLE, k].tolist()):
-            continue
-        values = set(cells[:, k].tolist())
-        is_copy = any((cells[:, k] == cells[:, other]).all() for other in fitting)
-        if len(values) == len(cells) and linked <= values and not is_copy:
-            fitting.append(k)
-    named = [k for k in fitting if re.search(r"(\b|_)(?i:id|name)$|I[dD]$", headed.names[k])]
-    if len(chosen := named or fitting or [guess]) > 1:
-        either = " or ".join(_title(headed.names[k]) for k in chosen[:2])
-        raise InputError(f"{headed.table.name}: the ids may be {either}; call their column 'id'")
-    return chosen[0]
-
-
-def _numbered(ids: list[str], table: Table) -> dict[str, int]:
+def numbered(ids: list[str], frame: Frame) -> dict[str, int]:
+    """Each id's row."""
     number: dict[str, int] = {}
     for row, node in enumerate(ids):
-        if not node:
-            raise InputError(f"{table.at(row)}: the node has no id; fill it in or delete the row")
+        if not node or (node[0] == "#" and node.lower() in FAILED):
+            raise InputError(f"{frame.place(row)}: the node has no id; give each node its own")
         if number.setdefault(node, row) != row:
+            first = frame.place(number[node]).removeprefix(f"{frame.name}, ")
             raise InputError(
-                f"{table.at(row)}: the id {quote(node)} is already in row "
-                f"{table.rows[number[node]]}; give each node one row"
+                f"{frame.place(row)}: the id {quote(node)} is already in {first}; "
+                "give each node its own"
             )
     return number
 
 
-def _absent(
-    links: Links, position: np.ndarray, table: Table, ids: list[str], column: str
-) -> InputError:
-    """The error for the first edge to a node that the table lacks."""
-    uses = np.argwhere(position[links.index.T] < 0)
-    if len(uses):
-        edge, end = uses[0]
-        node, place = links.ids[links.index[end, edge]], f"{links.where(edge)}: node"
-    else:
-        node, place = links.ids[int(position.argmin())], "The matrix's node"
+def _id_column(frame: Frame, linked: set[str]) -> Column:
+    """The column called id if it holds the edges' nodes, or else the only column that does."""
+    by_key = {column.key: column for column in frame.columns}
+    named = next((by_key[key] for key in names.ID if key in by_key), None)
+    if not frame.has_header and frame.columns[0].name:
+        return frame.columns[0]
+    held: dict[Column, int] = {}
+    for column in filter(None, (named, *frame.columns)):
+        if column.is_vector or not (column is named or _distinct(column)):
+            continue
+        found = len(linked.intersection(column.coded[0]))
+        if column is named and found == len(linked):
+            return column
+        if 2 * found >= len(linked) and not any((c.text == column.text).all() for c in held):
+            held[column] = found
+    able = [c for c in held if names.is_identifier(c.name) or c.key in names.NAME] or list(held)
+    complete = [column for column in able if held[column] == len(linked)]
+    if len(complete) == 1 and named not in able and not names.is_index(complete[0].name):
+        return complete[0]
+    if len(able) > 1:
+        either = " or ".join(map(_title, able[:3]))
+        raise InputError(f"{frame.name}: the ids may be {either}; choose with id=")
+    return able[0] if able else named or frame.columns[0]
+
+
+def _distinct(column: Column) -> bool:
+    first = as_text(column.values[:50]).tolist()  # which spares a wide table most of the work
+    return len(set(first)) == len(first) and len(column.coded[0]) == len(column.values)
+
+
+def _check_absent(absent: list[str], links: Links, ids: list[str], table: str) -> None:
+    """A few nodes may have no row. A misspelt id, or a table of other nodes, is a mistake."""
 
     def loosely(text: str) -> str:
         return text.casefold().removesuffix(".0").lstrip("0")
 
-    alike = next((other for other in ids if loosely(other) == loosely(node)), None)
-    fix = "add it there" if alike is None else f"ids must match exactly, and it has {quote(alike)}"
-    return InputError(f"{place} {quote(node)} is not in {table.name} ({_title(column)}); {fix}")
+    linked = set(links.ids)
+    alike = {loosely(node): node for node in ids if node not in linked}
+    node = next((node for node in absent if loosely(node) in alike), None)
+    if node is not None:
+        fix = f"ids must match exactly, and it has {quote(alike[loosely(node)])}"
+    elif 2 * len(absent) > len(links.ids):
+        node, fix = absent[0], "nor are most of the others; choose the column of ids with id="
+    else:
+        return
+    uses = np.flatnonzero((links.index == links.ids.index(node)).any(axis=0))
+    where = f"{links.place(uses[0])}: node" if len(uses) else "Node"
+    raise InputError(f"{where} {quote(node)} is not in {table}; {fix}")
 
 
-def _title(column: str) -> str:
-    if names.is_index(column):
-        return "the row names"
-    return column if column == "column 1" else f"column {quote(column)}"
+def _title(column: Column) -> str:
+    return "the row names" if names.is_index(column.name) else f"column {column.ref!r}"

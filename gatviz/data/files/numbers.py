@@ -1,29 +1,32 @@
-"""Text as numbers, with a decimal point or a decimal comma."""
+"""Text as numbers, as spreadsheets write them: either decimal mark, thousands, % and currency."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
 
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
+from gatviz.data import limits
+from gatviz.data.files.columns import TEXT, Column, Frame
 from gatviz.data.files.messages import quote
 
-MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "?")
-BOOLEANS = {"true": 1.0, "false": 0.0}
-_SPACES = " '’\u00a0\u202f"  # between thousands
+FAILED = ("#n/a", "#nv", "#ref!", "#bezug!", "#div/0!", "#value!", "#wert!", "#name?", "#num!")
+MISSING = frozenset(("", "na", "nan", "n/a", "<na>", "null", "#null!", "?", *FAILED))
+BOOLEANS = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0}
+SPACES = " '’\u00a0\u202f"  # between thousands
 
 
 def _pattern(mark: str, other: str) -> re.Pattern[str]:
-    whole = rf"(?:[1-9]\d{{0,2}}(?:[{other}{_SPACES}]\d{{3}})+|\d+)"
-    return re.compile(rf"[-+−]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?")
+    whole = rf"(?:[1-9]\d{{0,2}}(?:[{other}{SPACES}]\d{{3}})+|\d+)"
+    digits = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    return re.compile(rf"(?:[-+−]?(?:[$€£¥₹] ?)?|[$€£¥₹] ?[-−]){digits}(?:\s?[%$€£¥₹])?")
 
 
 NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-_PLAIN = {
-    ".": str.maketrans("−", "-", "," + _SPACES),
-    ",": str.maketrans("−,", "-.", "." + _SPACES),
+PLAIN = {
+    ".": str.maketrans("−", "-", ",%$€£¥₹" + SPACES),
+    ",": str.maketrans("−,", "-.", ".%$€£¥₹" + SPACES),
 }
 
 
@@ -31,9 +34,15 @@ def is_number(text: str) -> bool:
     return any(pattern.fullmatch(text) for pattern in NUMBER.values())
 
 
-def is_missing(cells: Array) -> Array:
-    lower = np.strings.lower(cells)
-    return np.logical_or.reduce([lower == word for word in MISSING])
+def is_missing(text: str) -> bool:
+    return text.lower() in MISSING
+
+
+def number(text: str, mark: str = ".") -> float:
+    """NaN if it is none. TRUE is 1, and 45% is 0.45, as in the spreadsheet that showed them."""
+    if not NUMBER[mark].fullmatch(text):
+        return BOOLEANS.get(text.lower(), np.nan)
+    return float("".join(text.translate(PLAIN[mark]).split())) / (100 if "%" in text else 1)
 
 
 def decimal_mark(cells: Array) -> str | None:
@@ -46,30 +55,44 @@ def decimal_mark(cells: Array) -> str | None:
     return None
 
 
-def to_numbers(cells: Array, table_mark: str | None, where: Callable[[int], str]) -> Array:
-    """A column as floats, NaN where a cell is no number. TRUE and FALSE are 1 and 0.
-
-    `table_mark` settles the decimal mark if the column itself does not.
-    """
-    if table_mark != ",":
+def numbers_in(column: Column, frame: Frame) -> Array | None:
+    """A column as floats, NaN in its gaps, or None if it holds words."""
+    if column.values.dtype != TEXT:
+        return column.values
+    if frame.decimal == "." or (frame.decimal is None and "." not in frame.unsure):
         with suppress(ValueError):
-            return cells.astype(np.float64)
-    mark = decimal_mark(cells[:200]) or decimal_mark(cells) or table_mark
-    if mark == "," and not (np.strings.find(cells, ".") >= 0).any():
-        with suppress(ValueError):
-            return np.strings.replace(cells, ",", ".").astype(np.float64)
-    texts = cells.tolist()
-    values = {text: _number(text, mark or ".") for text in dict.fromkeys(texts)}
-    for text, value in values.items():
-        if mark is None and "," in text and value == value:
-            raise InputError(
-                f"{where(texts.index(text))}: the comma in {quote(text)} may mark decimals or "
-                "thousands; write decimals with a point, and thousands with no mark"
-            )
-    return np.fromiter(map(values.__getitem__, texts), np.float64, len(texts))
+            return column.values.astype(np.float64)
+    texts, codes = column.coded
+    mark = decimal_mark(np.array(texts, TEXT)) or frame.decimal
+    values = np.array([number(text, mark or ".") for text in texts])
+    is_word = np.isnan(values) & ~np.array([is_missing(text) for text in texts])
+    if is_word[codes].sum() >= np.isfinite(values)[codes].sum():
+        return _vectors(texts, codes)
+    for k, text in enumerate(texts):
+        if is_word[k]:
+            fault = "but elsewhere it is a number; correct it, or leave it out with features="
+        elif mark is None and any(sign in text for sign in frame.unsure):
+            fault = "where the mark may be for decimals or thousands; say which with decimal="
+            fault += "'.' or decimal=','"
+        else:
+            continue
+        where = frame.place(int(np.argmax(codes == k)))
+        raise InputError(f"{where}: {quote(column.name)} is {quote(text)}, {fault}")
+    return values[codes]
 
 
-def _number(text: str, mark: str) -> float:
-    if NUMBER[mark].fullmatch(text):
-        return float(text.translate(_PLAIN[mark]))
-    return BOOLEANS.get(text.lower(), np.nan)
+def _vectors(texts: list[str], codes: Array) -> Array | None:
+    """Cells that each hold the same count of numbers, such as "1,0,0" or "[0.5 2.0]"."""
+    rows: dict[int, Array] = {}
+    for k, text in enumerate(texts):
+        try:
+            if not is_missing(text):
+                rows[k] = np.array(re.sub("[,;|]", " ", text.strip("[]()")).split(), float)
+        except ValueError:
+            return None
+    if len(sizes := {row.size for row in rows.values()}) != 1 or not min(sizes):
+        return None
+    limits.check("A column of vectors", len(codes) * min(sizes), limits.MAX_VALUES, "values")
+    matrix = np.full((len(texts), *sizes), np.nan)
+    matrix[list(rows)] = list(rows.values())
+    return matrix[codes]

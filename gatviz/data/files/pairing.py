@@ -1,60 +1,50 @@
 """Of the tables dropped together, or the sheets of a workbook: which is which."""
 
+from contextlib import suppress
+
 from gatviz.core.errors import InputError
-from gatviz.data.files import headers, names
-from gatviz.data.files.ends import NAME_THE_ENDS
-from gatviz.data.files.matrix import read_matrix
-from gatviz.data.files.messages import listing
+from gatviz.data.choices import Choices
+from gatviz.data.files import matrix, names
 from gatviz.data.files.tables import Table
 
-EDGES, MATRIX, UNKNOWN, NODES = range(4)
+EDGES, UNKNOWN, NODES = range(3)
 
 
-def pair(tables: list[Table], spare: bool) -> tuple[Table, Table | None]:
-    """The edges and the node table. With `spare`, as in a workbook, others may be left out."""
+def pair(tables: list[Table], spare: bool, choices: Choices) -> list[Table] | None:
+    """The edges, then any node table. With `spare`, as in a workbook, others may be left out."""
     if len(tables) == 1:
-        return tables[0], None
-    ranked = sorted(((_role(table), k) for k, table in enumerate(tables)))
+        return tables
+    kinds = {table: _kind(table, choices) for table in tables}
+    ranked = sorted(tables, key=kinds.__getitem__)
     if spare:
-        wide = [(role, k) for role, k in ranked if role == NODES or tables[k].cells.shape[1] > 1]
-        ranked = wide or ranked[:1]
-        if len(ranked) > 2:
-            ranked = [(role, k) for role, k in ranked if role != UNKNOWN]
-    if len(ranked) == 1:
-        return tables[ranked[0][1]], None
-    if len(ranked) == 2:
-        (first_role, first), (second_role, second) = ((role, tables[k]) for role, k in ranked)
-        if first_role != second_role:
-            return first, second
-        if first_role in (UNKNOWN, NODES):
-            # A node table has each id once, and among them every node that an edge names.
-            a, b = _fit(first, second), _fit(second, first)
-            if a != b:
-                return (first, second) if a > b else (second, first)
-    raise InputError(
-        f"Cannot tell which of {listing([table.name for table in tables])} is the edge list; "
-        f"give one edge list and at most one node table, {NAME_THE_ENDS}, and the node ids 'id'"
-    )
+        ranked = [t for t in ranked if kinds[t] == NODES or t.cells.shape[1] > 1] or ranked[:1]
+        ranked = [t for t in ranked if kinds[t] != UNKNOWN or len(ranked) <= 2]
+    if len(ranked) != 2:
+        return ranked if len(ranked) == 1 else None
+    first, second = ranked
+    if choices.node_table in (first.name, second.name):
+        return ranked if choices.node_table == second.name else ranked[::-1]
+    if kinds[first] != kinds[second]:
+        return ranked
+    able = [[a, b] for a, b in (ranked, ranked[::-1]) if kinds[b] != EDGES and _lists_nodes(b, a)]
+    return able[0] if len(able) == 1 else None
 
 
-def _role(table: Table) -> int:
-    table, _ = headers.without_titles(table)
+def _kind(table: Table, choices: Choices) -> int:
     top = table.cells[0].tolist()
-    if names.named_ends(top):
+    if names.named_ends(top) or (choices.ends and all(end in top for end in choices.ends)):
         return EDGES
-    if read_matrix(table):
-        return MATRIX
-    described = any(names.key(text) in (*names.LABEL[:2], "split") for text in top[1:2])
-    return NODES if names.heads_node_table(top) or described else UNKNOWN
+    with suppress(InputError):  # a faulty matrix is still no node table, and is refused later
+        if not matrix.from_table(table):
+            described = any(names.key(text) in ("label", "class", "split") for text in top[:2])
+            return NODES if names.heads_node_table(top) or described else UNKNOWN
+    return EDGES
 
 
-def _fit(edges: Table, nodes: Table) -> float:
-    def leading(table: Table) -> list[list[str]]:
-        table, _ = headers.without_titles(table)
-        return table.cells[:, int(names.is_index(table.cells[0, 0])) :][:, :2].T.tolist() or [[]]
-
-    ends = {node for column in leading(edges) for node in column}
-    ids = leading(nodes)[0]
-    if len(leading(edges)) < 2 or not ids:
-        return 0
-    return len(set(ids)) / len(ids) + len(ends.intersection(ids)) / len(ends)
+def _lists_nodes(nodes: Table, edges: Table) -> bool:
+    """Whether one table's first column has each id once, and most that the other's edges name."""
+    ids = nodes.cells[:, 0].tolist()
+    start = int(names.is_index(edges.cells[0, 0]))
+    sides = [set(side) for side in edges.cells[1:, start : start + 2].T.tolist()]
+    held = [2 * len(side.intersection(ids)) > len(side) for side in sides]
+    return len(set(ids)) == len(ids) and held == [True, True]

@@ -1,4 +1,4 @@
-"""From one or two files to a Graph."""
+"""From one or two files, DataFrames or a matrix to a Graph."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,42 +9,184 @@ from typing import Any
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
 from gatviz.data import limits
-from gatviz.data.files import names, node_table
+from gatviz.data.choices import Choices
+from gatviz.data.files import documents, headers, matrix, names, node_table
 from gatviz.data.files.archives import gunzip
-from gatviz.data.files.assemble import from_attributes
+from gatviz.data.files.assemble import assemble
+from gatviz.data.files.columns import Frame, from_pandas
 from gatviz.data.files.edge_list import read_edge_list
 from gatviz.data.files.formats import format_of
-from gatviz.data.files.headers import comments_among_data, without_titles
-from gatviz.data.files.matrix import read_matrix
+from gatviz.data.files.links import Links
 from gatviz.data.files.messages import listing, one_line
 from gatviz.data.files.npz import read_npz
 from gatviz.data.files.pairing import pair
+from gatviz.data.files.records import whole_graph
 from gatviz.data.files.tables import Table, read_tables
+from gatviz.data.files.xml_graphs import read_xml
 
-File = tuple[str, bytes]
-
-
-def read_paths(path: Any, nodes: Any = None, directed: bool | None = None) -> Graph:
-    """The graph at `path`, with the node table at `nodes` if any. Each may be a DataFrame."""
-    given = (("The edge table", path), ("The node table", nodes))
-    files = [_file(name, source) for name, source in given if source is not None]
-    return _read(files, directed, in_order=True)
+DOCUMENTS = {"xml": read_xml, "json": documents.read_json, "gml": documents.read_gml}
 
 
-def read_upload(files: Mapping[str, bytes], directed: bool | None = None) -> Graph:
-    """The graph in one or two files, in any order. Their names are only ever shown."""
-    if not 1 <= len(files) <= 2:
-        raise InputError(
-            f"Got {len(files)} files; give one graph file, or an edge list and a node table"
-        )
-    return _read(list(files.items()), directed, in_order=False)
+def read_sources(source: Any, nodes: Any, choices: Choices) -> Graph:
+    """`source` holds the edges and `nodes` any node table. Each is a path or is in memory."""
+    reader = Reader(choices)
+    if nodes is None and isinstance(source, str | PathLike):
+        return reader.files(dict([_file(source)]))
+    edges = reader.given("The edge table", source, 0)
+    name = Path(source).name if isinstance(source, str | PathLike) else "Your graph"
+    return reader.joined(
+        name, edges, None if nodes is None else reader.given("The node table", nodes, -1)
+    )
 
 
-def _file(name: str, source: Any) -> File:
-    if hasattr(source, "to_csv"):
-        return name, source.to_csv().encode()
-    if not isinstance(source, str | PathLike):
-        raise InputError(f"{name} must be a path or a DataFrame, not {type(source).__name__}")
+def read_files(files: Mapping[str, bytes], choices: Choices) -> Graph:
+    return Reader(choices).files(files)
+
+
+class Reader:
+    """One reading. `frames` keeps the columns that it met, with their roles, even if it fails."""
+
+    def __init__(self, choices: Choices) -> None:
+        self.choices = choices
+        self.frames: list[Frame] = []
+        self.notes: dict[str, list[str]] = {}  # what was skipped, by table
+
+    def files(self, files: Mapping[str, bytes]) -> Graph:
+        """The graph in one or two files, in any order. Their names are only ever shown."""
+        if not 1 <= len(files) <= 2:
+            raise InputError(
+                f"Got {len(files)} files; give one graph file, or an edge list and a node table"
+            )
+        file_of: dict[Table, str] = {}
+        for name, content in files.items():
+            name, content, kind = _opened(name, content, alone=len(files) == 1)
+            if kind != "table":
+                links, frame = (
+                    read_npz(name, content)
+                    if kind == "npz"
+                    else DOCUMENTS[kind](name, content).parts()
+                )
+                self.frames.append(frame)
+                return whole_graph(links, frame, self.choices)
+            file_of |= dict.fromkeys(self._tables(name, content), name)
+        edges, *nodes = self._paired(list(file_of), spare=len(file_of) > len(files))
+        return self.joined(file_of[edges], edges, nodes[0] if nodes else None)
+
+    def given(self, title: str, source: Any, sheet: int) -> Any:
+        """A Table, a Frame or Links. Of a workbook's edges and nodes, `sheet` says which."""
+        if hasattr(source, "iloc"):
+            return from_pandas(title, source)
+        if hasattr(source, "shape") and sheet == 0:
+            return matrix.from_array("The matrix", source)
+        if not isinstance(source, str | PathLike):
+            raise InputError(f"{title} must be a path or a DataFrame, not {type(source).__name__}")
+        name, content, _ = _opened(*_file(source), alone=False)
+        return self._paired(self._tables(name, content), spare=True)[sheet]
+
+    def joined(self, name: str, edges: Table | Frame | Links, nodes: Table | Frame | None) -> Graph:
+        choices = self.choices
+        if nodes is None and choices.id is not None:
+            raise InputError("id= names a column of the node table, but none was given")
+        try:
+            links = edges if isinstance(edges, Links) else self._links(edges, nodes)
+        except InputError:
+            if isinstance(nodes, Table):
+                self._frame(nodes, headers.nodes_have_header(nodes, ()) is not False, "nodes")
+            raise
+        skipped = [note for notes in self.notes.values() for note in notes]
+        links = replace(links, notes=links.notes + skipped)
+        if nodes is None:
+            return assemble(name, links, None, choices)
+        header = choices.headers[1]
+        if isinstance(nodes, Table):
+            found = headers.nodes_have_header(nodes, set(links.ids))
+            # A lone True or False is for the edges, and for a node table only if that is in doubt.
+            is_pair = isinstance(choices.header, tuple | list)
+            header = header if found is None or (is_pair and header is not None) else found
+            header = True if header is None and self._names_a_column(nodes) else header
+        frame = self._frame(nodes, header, "nodes")
+        if names.named_ends([column.name for column in frame.columns]) and choices.id is None:
+            raise InputError(
+                f"{frame.name} is given as the node table, but it is an edge list; "
+                "if it does list nodes, choose their ids with id="
+            )
+        return assemble(name, node_table.join(links, frame, choices.id), frame, choices)
+
+    def _links(self, edges: Table | Frame, nodes: Table | Frame | None) -> Links:
+        ends, header = self.choices.ends, self.choices.headers[0]
+        if isinstance(edges, Frame):
+            links = None if ends is not None else matrix.from_frame(edges)
+            return links or read_edge_list(self._frame(edges, True, "edges"), ends)
+        if ends is None and (links := matrix.from_table(edges)):
+            return links
+        if header is None:
+            header = self._names_a_column(edges) or headers.edges_have_header(edges, _ids_in(nodes))
+        return read_edge_list(self._frame(edges, header, "edges"), ends, edges.comments.values())
+
+    def _names_a_column(self, table: Table) -> bool:
+        """Whether one of the user's choices is a word in the table's first row."""
+        values = self.choices.given().values()
+        refs = [ref for v in values for ref in (v if isinstance(v, list | tuple) else [v])]
+        words = {ref for ref in refs if isinstance(ref, str) and not ref.isdecimal()}
+        return not words.isdisjoint(table.cells[0].tolist())
+
+    def _frame(self, table: Table | Frame, header: bool | None, holds: str) -> Frame:
+        if isinstance(table, Frame):
+            frame = replace(table, decimal=self.choices.decimal)
+        else:
+            row_names = headers.has_row_names(table)
+            if holds == "edges":  # where an unnamed last column may be a weight instead
+                row_names = row_names and headers.counts_rows(table)
+            frame = headers.frame_of(table, bool(header), self.choices.decimal, row_names)
+        frame.holds = holds
+        self.frames.append(frame)
+        if header is None and isinstance(table, Table):
+            frame.header_in_doubt = True
+            raise headers.undecided(table)
+        return frame
+
+    def _tables(self, name: str, content: bytes) -> list[Table]:
+        found = [headers.without_titles(table) for table in read_tables(name, content)]
+        self.notes |= {table.name: notes for table, notes in found}
+        return [table for table, _ in found]
+
+    def _paired(self, tables: list[Table], spare: bool) -> list[Table]:
+        paired = pair(tables, spare, self.choices)
+        if paired is None:
+            for table in tables[:2] if len(tables) == 2 else ():
+                self._frame(table, False, "")
+            raise InputError(
+                f"Cannot tell which of {listing([table.name for table in tables])} is the edge "
+                "list; give one edge list, headed 'source' and 'target', and at most one node table"
+            )
+        for table in (table for table in tables if table not in paired):
+            self.notes[table.name] = [f"Unused sheet: {table.name}"]
+        return paired
+
+
+def _ids_in(nodes: Table | Frame | None) -> set[str]:
+    """The cells of a node table that may turn out to be ids."""
+    if isinstance(nodes, Frame):
+        return {text for c in nodes.columns[:2] if not c.is_vector for text in c.coded[0]}
+    if nodes is None:
+        return set()
+    named = [k for k, text in enumerate(nodes.cells[0]) if names.is_identifier(text)]
+    start = int(headers.nodes_have_header(nodes, ()) is not False)
+    return set(nodes.cells[start:, named[:3] or [0]].ravel().tolist())
+
+
+def _opened(name: str, content: bytes, alone: bool) -> tuple[str, bytes, str]:
+    """A file's name fit to show, its unpacked bytes, and its format."""
+    name = one_line(name, 100)
+    limits.check(name, len(content), limits.MAX_BYTES, "bytes")
+    content = gunzip(name, bytes(content))
+    kind = format_of(name, content)
+    if kind != "table" and not alone:
+        raise InputError(f"{name} is a whole graph; give it alone, with no second file")
+    return name, content, kind
+
+
+def _file(source: str | PathLike) -> tuple[str, bytes]:
     path = Path(source)
     shown = one_line(str(path))
     try:
@@ -59,65 +201,3 @@ def _file(name: str, source: Any) -> File:
         raise
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"Cannot read {shown}: {getattr(error, 'strerror', error)}") from error
-
-
-def _read(files: list[File], directed: bool | None, in_order: bool) -> Graph:
-    sheets = []
-    for name, content in files:
-        name = one_line(name, 100)
-        limits.check(name, len(content), limits.MAX_BYTES, "bytes")
-        content = gunzip(name, bytes(content))
-        kind = format_of(name, content)
-        if kind == "table":
-            sheets.append((name, read_tables(name, content)))
-        elif len(files) > 1:
-            raise InputError(f"{name} is a whole graph; give it alone, with no second file")
-        elif kind == "npz":
-            return read_npz(name, content, directed)
-        else:
-            return _from_document(name, content, kind, directed)
-    tables = [table for _, found in sheets for table in found]
-    nodes: Table | None
-    if in_order and len(files) == 2:
-        (_, edge_sheets), (_, node_sheets) = sheets
-        edges = pair(edge_sheets, spare=True)[0]
-        first, second = pair(node_sheets, spare=True)
-        nodes = second or first
-    else:
-        edges, nodes = pair(tables, spare=len(tables) > len(files))
-    name = next(name for name, found in sheets if any(table is edges for table in found))
-    spare = [table.name for table in tables if table is not edges and table is not nodes]
-    notes = [f"Unused sheets: {listing(spare)}"] if spare else []
-    return _from_tables(name, edges, nodes, directed, notes)
-
-
-def _from_tables(
-    name: str, edges: Table, nodes: Table | None, directed: bool | None, notes: list[str]
-) -> Graph:
-    edges, skipped = without_titles(edges)
-    skipped += comments_among_data(edges)
-    if nodes:
-        nodes, also_skipped = without_titles(nodes)
-        skipped += also_skipped + comments_among_data(nodes)
-        if names.named_ends(nodes.cells[0].tolist()):
-            raise InputError(f"{nodes.name} is given as the node table, but it is an edge list")
-    known = node_table.possible_ids(nodes) if nodes else None
-    links = read_matrix(edges) or read_edge_list(edges, known)
-    links = replace(links, notes=links.notes + skipped + notes)
-    if nodes is None:
-        return from_attributes(name, links, None, directed)
-    return from_attributes(name, *node_table.join(links, nodes), directed)
-
-
-def _from_document(name: str, content: bytes, kind: str, directed: bool | None) -> Graph:
-    from gatviz.data import from_networkx
-    from gatviz.data.files import documents  # imports NetworkX, which is slow
-
-    read = {"xml": documents.read_xml, "json": documents.read_json, "gml": documents.read_gml}[kind]
-    graph = read(name, content, directed)
-    why = "as the file says" if graph.is_directed() else "the file does not call it directed"
-    links = replace(from_networkx.links_of(graph, name), why=why, keep_repeats=False)
-    attributes = from_networkx.attributes_of(graph, name)
-    if kind == "gml":
-        attributes.label_names += ("value",)  # the class, in Newman's collection
-    return from_attributes(name, links, attributes, directed)

@@ -1,8 +1,7 @@
 """A text file or a sheet as a rectangle of text, with no meaning given to it yet."""
 
-import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,26 +9,34 @@ from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.data import limits
 from gatviz.data.files import archives, delimited, workbook
+from gatviz.data.files.columns import TEXT, tidy
 from gatviz.data.files.messages import quote
 
-TEXT = np.dtypes.StringDType()  # a quarter of the memory of Python strings
-INVISIBLE = str.maketrans("\u00a0", " ", "\u200b\ufeff")
-CHUNK = 100_000  # cells held as Python strings at a time
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    """Cells without padding. Comments, blank rows and blank columns are gone; a header is not."""
+    """Cells without padding. Comments and blank rows are gone; a header is not."""
 
     name: str
     cells: Array  # (rows, columns) of text, "" where a row is short
     rows: Array  # each row's number in the file, from 1
-    widths: Array  # how many of the columns each row spelled out
-    comments: dict[int, str]  # by row number
+    separator: str = ""  # none for a sheet
+    comments: dict[int, str] = field(default_factory=dict)  # by row number
 
     def at(self, row: int) -> str:
         """Where `cells[row]` is, to start a message."""
         return f"{self.name}, row {self.rows[row]}"
+
+    def only(self, rows: Any) -> "Table":
+        return replace(self, cells=self.cells[rows], rows=self.rows[rows])
+
+    def trimmed(self) -> "Table":
+        """Without blank rows, and without the blank columns on either side."""
+        filled = self.cells != ""
+        rows, columns = filled.any(axis=1), np.flatnonzero(filled.any(axis=0))
+        table = self if rows.all() else self.only(rows)
+        span = slice(columns[0], columns[-1] + 1) if len(columns) else slice(0)
+        return replace(table, cells=table.cells[:, span])
 
 
 def read_table(name: str, content: bytes) -> Table:
@@ -43,56 +50,20 @@ def read_tables(name: str, content: bytes) -> list[Table]:
     if content.startswith(archives.ZIP):
         sheets = workbook.read_sheets(name, content)
         tables = [
-            _table(f"{name}, sheet {quote(title)}" if len(sheets) > 1 else name, rows, None)
+            _sheet(f"{name}, sheet {quote(title)}" if len(sheets) > 1 else name, rows)
             for title, rows in sheets
         ]
     else:
-        comments: dict[int, str] = {}
-        tables = [_table(name, delimited.read_rows(name, content, comments), comments)]
-    if not any(tables):
+        cells, separator, comments = delimited.read_cells(name, content)
+        tables = [Table(name, cells, np.arange(len(cells)) + 1, separator, comments)]
+    tables = [table for table in map(Table.trimmed, tables) if table.cells.size]
+    if not tables:
         raise InputError(f"{name} is empty")
-    return [table for table in tables if table]
+    return tables
 
 
-def _table(
-    name: str, rows: Iterable[tuple[int, list[str]]], comments: dict[int, str] | None
-) -> Table | None:
-    """`comments` is None for a sheet, whose rows all span its full width."""
-    numbers, counts, chunks = [], [], []
-    pending: list[str] = []
-    for number, row in rows:
-        if any(row):
-            numbers.append(number)
-            counts.append(len(row))
-            pending += row
-            if len(pending) > CHUNK:
-                chunks.append(_tidy(pending))
-                pending = []
-    chunks.append(_tidy(pending))
-    widths = np.array(counts, dtype=np.int64)
-    shape = len(widths), int(widths.max(initial=0))
-    limits.check(name, shape[1], 2 * limits.MAX_FEATURES, "columns")
-    limits.check(name, shape[0] * shape[1], limits.MAX_CELLS, "cells")
-    cells = np.concatenate(chunks)
-    chunks.clear()
-    if cells.size < shape[0] * shape[1]:
-        values, cells = cells, np.zeros(shape, TEXT)
-        cells[np.arange(shape[1]) < widths[:, None]] = values
-    cells = cells.reshape(shape)
-    filled = cells != ""
-    used_rows, used_columns = filled.any(axis=1), filled.any(axis=0)
-    if not used_rows.any():
-        return None
-    if not (used_rows.all() and used_columns.all()):
-        cells = cells[np.ix_(used_rows, used_columns)]
-    if comments is None:
-        widths[:] = shape[1]
-    widths = np.cumsum(used_columns)[widths[used_rows] - 1]
-    return Table(name, cells, np.array(numbers)[used_rows], widths, comments or {})
-
-
-def _tidy(texts: list[str]) -> Array:
-    """Cells that look the same become the same: no padding, and one encoding for an accent."""
-    if not all(map(str.isascii, texts)):
-        texts = [unicodedata.normalize("NFC", text).translate(INVISIBLE) for text in texts]
-    return np.strings.strip(np.array(texts, TEXT))
+def _sheet(name: str, rows: workbook.Rows) -> Table:
+    width = max(map(len, rows.values()), default=0)
+    limits.check(name, len(rows) * width, limits.MAX_CELLS, "cells")
+    cells = [cell for row in rows.values() for cell in row + [""] * (width - len(row))]
+    return Table(name, tidy(cells).astype(TEXT).reshape(len(rows), width), np.array(list(rows)))

@@ -1,17 +1,22 @@
 """The rows of each visible sheet of an xlsx workbook."""
 
+import re
 import zipfile
 from io import BytesIO
-from typing import Any
 
 from gatviz.core.errors import InputError
 from gatviz.data import limits
 from gatviz.data.files.archives import unzip
+from gatviz.data.files.columns import text_of
 from gatviz.data.files.messages import parsing
 
 EXCEL_ROWS = 1_048_576
 MAX_SHEETS = 100
-Rows = list[tuple[int, list[str]]]
+# A formula with no result beside it. An empty result that is marked as text is a real one.
+UNCALCULATED = re.compile(
+    rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f[^<>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
+Rows = dict[int, list[str]]
 
 
 def read_sheets(name: str, content: bytes) -> list[tuple[str, Rows]]:
@@ -28,16 +33,16 @@ def read_sheets(name: str, content: bytes) -> list[tuple[str, Rows]]:
             if sheet.sheet_state != "visible":
                 continue
             sheet.reset_dimensions()  # the declared range may be wrong, or enormous
-            rows: Rows = []
+            rows: Rows = {}
             for number, values in enumerate(sheet.values, 1):
                 cost += len(values) + 1
                 limits.check(name, number, EXCEL_ROWS, "rows")
                 limits.check(name, cost, limits.MAX_CELLS, "cells")
                 if values.count(None) < len(values):
-                    rows.append((number, [_text(value) for value in values]))
+                    rows[number] = [text_of(value) for value in values]
             sheets.append((sheet.title, rows))
     # One long shared string can fill any number of cells.
-    size = sum(len(cell) for _, rows in sheets for _, cells in rows for cell in cells)
+    size = sum(len(cell) for _, rows in sheets for cells in rows.values() for cell in cells)
     limits.check(name, size, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
     return sheets
 
@@ -53,14 +58,13 @@ def _checked(name: str, content: bytes) -> BytesIO:
     limits.check(name, sheets, MAX_SHEETS, "sheets")
     if any(b"<!DOCTYPE" in data for data in markup):
         raise InputError(f"{name} declares XML entities, which no spreadsheet writes")
+    for formula in filter(None, map(UNCALCULATED.search, markup)):
+        raise InputError(
+            f"{name}, cell {formula[1].decode()}: the formula has no stored value; "
+            "open the file in a spreadsheet program and save it"
+        )
     packed = BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for part, data in parts.items():
             archive.writestr(part, data)
     return packed
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        value = int(value)  # Excel shows 7, whichever way it is stored
-    return "" if value is None else str(value)
