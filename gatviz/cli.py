@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 import time
 from collections.abc import Sequence
@@ -12,10 +13,21 @@ from gatviz.core.errors import InputError
 
 if TYPE_CHECKING:
     from gatviz.core.graph import Graph
-    from gatviz.core.network import Network
     from gatviz.core.training import Epoch
+    from gatviz.models.portable import PortableNetwork
 
 RECIPE = {"kind": str, "layers": int, "heads": int, "hidden": int, "epochs": int, "seed": int}
+# The options of `load` that name columns: how many each takes, and what they hold.
+COLUMNS: dict[str, tuple[Any, str]] = {
+    "ends": (2, "the edge list's source and target"),
+    "id": (None, "the ids that the edges use"),
+    "label": (None, "the classes"),
+    "features": ("*", "the features; with no column, structural ones"),
+    "names": (None, "the text to show for each node"),
+    "positions": (2, "where to draw each node"),
+    "split": (None, "train, val and test; or a number, for one of several splits"),
+}
+CHOICES = ("nodes", "directed", *COLUMNS, "header", "decimal")
 
 
 class Parser(argparse.ArgumentParser):
@@ -28,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options.run(options)
     except InputError as error:
-        print("gatviz:", " ".join(str(error).splitlines()), file=sys.stderr)
+        print("gatviz:", _with_flags(" ".join(str(error).splitlines())), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -56,12 +68,7 @@ def _parser() -> Parser:
             metavar="GRAPH",
             help="a file, or a built-in name such as karate or cora",
         )
-        sub.add_argument("--nodes", metavar="FILE", help="a table of id, label, split and features")
-        sub.add_argument(
-            "--directed",
-            action=argparse.BooleanOptionalAction,
-            help="whether each edge runs one way, whatever the file says",
-        )
+        _add_choices(sub)
         if run is not _train:
             sub.add_argument(
                 "--network", metavar="FILE", help="a saved network, or a CSV of recorded attention"
@@ -69,6 +76,7 @@ def _parser() -> Parser:
         if run in (_train, _attention):
             for name, kind in RECIPE.items():
                 sub.add_argument(f"--{name}", type=kind, help="as in gatviz.train")
+            sub.add_argument("--skip", action="store_true", default=None, help="as in gatviz.train")
         if run in (_serve, _export):
             sub.add_argument("--lesson", help="a built-in lesson's name, or a file")
         if run in (_train, _export):
@@ -95,6 +103,37 @@ def _parser() -> Parser:
     export.add_argument("--show", metavar="PARTS", help="such as graph,matrix,temperature")
     export.add_argument("--megabytes", type=float, help="the most that the file may take")
     return parser
+
+
+def _add_choices(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "reading the graph", "A COLUMN is a name, or a position from 0 where there is no header."
+    )
+    switch = argparse.BooleanOptionalAction
+    group.add_argument("--nodes", metavar="FILE", help="a table with a row for each node")
+    group.add_argument("--directed", action=switch, help="whether each edge runs one way")
+    for name, (count, holds) in COLUMNS.items():
+        kind = _number_or_name if name == "split" else str
+        group.add_argument(f"--{name}", nargs=count, type=kind, metavar="COLUMN", help=holds)
+        if name not in ("ends", "features"):
+            none = "number the rows from 0" if name == "id" else "there is none"
+            group.add_argument(
+                f"--no-{name}", dest=name, action="store_false", default=None, help=none
+            )
+    group.add_argument("--header", action=switch, help="whether the first row names the columns")
+    group.add_argument("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+
+
+def _number_or_name(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
+
+
+def _with_flags(message: str) -> str:
+    """The loader names Python's arguments, and here they are flags."""
+    message = re.sub(r"\b(header|directed)=(True|False)", r"--\2\1", message)
+    message = message.replace("--True", "--").replace("--False", "--no-")
+    argument = rf"(?<![^ (])({'|'.join(CHOICES)})=(?:(?=['\d])()|(?![^ ;,)]))"
+    return re.sub(argument, lambda found: f"--{found[1]}" + " " * (found[2] is not None), message)
 
 
 def _serve(options: argparse.Namespace) -> None:
@@ -169,31 +208,32 @@ def _graph(options: argparse.Namespace) -> "Graph | str | None":
     """A built-in graph stays a name, so that it keeps its scene and its shared networks."""
     from gatviz.data.load import built_in_name
 
-    if (
-        options.nodes is None
-        and options.directed is None
-        and (options.graph is None or built_in_name(options.graph))
-    ):
+    chosen = _given(options, CHOICES)
+    if not chosen and (options.graph is None or built_in_name(options.graph)):
         return options.graph
     if options.graph is None:
-        raise InputError("--nodes and --directed go with a GRAPH file")
+        raise InputError(f"--{min(chosen)} goes with a GRAPH")
     return _load(options)
 
 
 def _load(options: argparse.Namespace) -> "Graph":
     from gatviz.data.load import load
 
-    graph = load(options.graph, options.nodes, options.directed)
+    graph = load(options.graph, **_given(options, CHOICES))
     for line in graph.report or [repr(graph)]:
-        _say(line)
+        _say(_with_flags(line))
     return graph
 
 
 def _recipe(options: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in RECIPE if getattr(options, name) is not None}
+    return _given(options, [*RECIPE, "skip"])
 
 
-def _trained(graph: "Graph", options: argparse.Namespace) -> "Network":
+def _given(options: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in names if getattr(options, name) is not None}
+
+
+def _trained(graph: "Graph", options: argparse.Namespace) -> "PortableNetwork":
     from gatviz.analysis.measures import accuracy
     from gatviz.api.training import train
 

@@ -118,3 +118,21 @@ def test_the_dockerfile_s_command_and_health_check(tmp_path):
             urllib.request.urlopen(f"{server.url}nothing")
         with missing.value as page:
             assert b"https://" not in page.read()
+
+
+def test_flags_choose_the_columns_and_errors_name_the_flags(capsys):
+    Path("pairs.csv").write_text("zoe,yan\na,b\nb,c\nc,d\nd,a", encoding="utf-8")
+    Path("books.csv").write_text(
+        "id,shelf,x,y\na,u,0,0\nb,v,1,0\nc,u,1,1\nd,v,0,1\nzoe,u,2,2", encoding="utf-8"
+    )
+    assert main(["attention", "pairs.csv"]) == 1
+    assert "with --header or --no-header" in capsys.readouterr().err
+    train = ["train", "pairs.csv", "--nodes", "books.csv", "--epochs", "1", "-o", "net"]
+    assert main(train) == 1
+    assert "with --label; 'shelf' could serve" in capsys.readouterr().err
+    assert main([*train, "--label", "shelf", "--no-positions", "--features", "y", "--skip"]) == 0
+    graph = gatviz.load("pairs.csv", "books.csv", label="shelf", features=["y"])
+    skipping = gatviz.train(graph, epochs=1, skip=True)
+    np.testing.assert_allclose(
+        gatviz.trace(graph, "net").logits, gatviz.trace(graph, skipping).logits
+    )

@@ -45,7 +45,7 @@ def revised(graph: Graph, choices: Choices) -> Graph:
         # The answer must not stay among the features.
         given.setdefault("features", [f for f in graph.feature_names if f != choices.label])
     frame = _frame(graph, given)
-    ids = graph.node_ids
+    ids: Any = graph.node_ids
     if "id" in given:
         ids = range(graph.n) if choices.id is False else frame.find(choices.id, "id").text.tolist()
     links = Links(list(map(str, ids)), graph.edge_index, True, "", keep_repeats=True)

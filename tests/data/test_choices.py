@@ -7,7 +7,6 @@ import pytest
 from graph_files import arrows, both_ways, report, upload
 from scipy import sparse
 
-import gatviz
 from gatviz import InputError, load
 
 EDGES = pd.DataFrame({"source": [0, 1, 2], "target": [1, 2, 3]})
@@ -70,7 +69,9 @@ def test_columns_are_chosen_by_name(source, tmp_path):
 @pytest.mark.parametrize("source", [*SOURCES, lambda _: (load(EDGES),), lambda _: (EDGES,)])
 def test_arrays_stand_in_for_columns(source, tmp_path):
     x, points = sparse.eye_array(4), np.arange(8).reshape(4, 2)
-    graph = load(*source(tmp_path), label=[1, 1, 0, 0], features=x, names=list("abca"), positions=points)
+    graph = load(
+        *source(tmp_path), label=[1, 1, 0, 0], features=x, names=list("abca"), positions=points
+    )
     assert (graph.labels.tolist(), graph.names) == ([1, 1, 0, 0], list("abca"))
     assert np.array_equal(graph.x.toarray(), np.eye(4))
     assert np.array_equal(graph.positions, points)
@@ -88,13 +89,12 @@ def test_dicts_and_series_go_by_id():
 
 def test_with_no_label_the_columns_that_could_be_one_are_offered():
     graph = load(EDGES, NODES)
-    assert (graph.y, graph.could_label) == (None, ("shelf",))
-    with pytest.raises(InputError, match="shelf"):
-        gatviz.train(graph)
+    assert (graph.y, graph.could_label) == (None, ("shelf", "book"))
+    assert "label=; 'shelf', 'book' could serve" in report(graph)
 
 
 def test_false_turns_a_convention_off():
-    nodes = pd.DataFrame({"x": [1, 2, 3, 4], "y": [0, 1, 0, 1], "club": list("aabb")})
+    nodes = pd.DataFrame({"x": [5, 6, 7, 8], "y": [0, 1, 0, 1], "club": list("aabb")})
     graph = load(EDGES, nodes, positions=False, label=False)
     assert (graph.positions, graph.y) == (None, None)
     assert graph.feature_names == ["x", "y", "club=a", "club=b"]
@@ -117,7 +117,10 @@ def test_revising_a_graph_leaves_the_original_and_takes_the_answer_out_of_the_fe
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array, sparse.coo_matrix, pd.DataFrame])
 def test_in_a_matrix_row_i_attends_to_column_j(form):
-    assert arrows(load(form(np.array([[0, 1, 0], [0, 0, 2], [0, 0, 0]])))) == [("1", "0"), ("2", "1")]
+    assert arrows(load(form(np.array([[0, 1, 0], [0, 0, 2], [0, 0, 0]])))) == [
+        ("1", "0"),
+        ("2", "1"),
+    ]
 
 
 def test_a_dataframe_keeps_its_values_and_its_vectors():

@@ -8,8 +8,8 @@ from graph_files import EDGES, NODES, arrows, both_ways, report, upload
 from gatviz.core.errors import InputError
 from gatviz.data.choices import Choices
 from gatviz.data.files.reading import read_files
-from gatviz.data.load import load
 from gatviz.data.files.tables import read_table
+from gatviz.data.load import load
 
 FRAME = pd.DataFrame({"source": list("abc"), "target": list("bcd"), "weight": [0.5, 1, 2]})
 UNNAMED = pd.DataFrame(FRAME.to_numpy()[:, :2])
@@ -147,7 +147,7 @@ def test_the_ends_need_not_come_first_or_look_alike(header, row):
 @pytest.mark.parametrize(
     ("header", "row", "ends"),
     [
-        ("venue,writer,helper", "p{few},n{a},n{b}", ("writer", "helper")),
+        ("venue,writer,helper", "{few},{a},{b}", ("writer", "helper")),
         ("", "n{a} pp n{b}", (0, 2)),
         ("", "{k},{a},{b}", (1, 2)),
         ("who,whom,calls", "{a},{b},{few}", ("who", "whom")),

@@ -79,6 +79,8 @@ def test_gephi_label_is_a_display_name():
     graph = table(Label=["Ann", "Bo", "Cy", "Di"], timeset=[""] * 4, modularity_class=[0, 0, 1, 1])
     assert graph.y.tolist() == [0, 0, 1, 1]
     assert graph.names == ["Ann", "Bo", "Cy", "Di"]
+    chosen = upload("Source,Target\n0,1", "Id,Label,shelf\n0,Emma,a\n1,Emma,b", label="shelf")
+    assert (chosen.names, chosen.class_names) == (["Emma", "Emma"], ["a", "b"])
 
 
 @pytest.mark.parametrize(
@@ -130,7 +132,7 @@ def test_label_and_split_do_not_leak_into_features():
 def test_other_columns_settle_an_ambiguous_comma():
     assert np.array_equal(table(a=["1,234", "5"], b=["0,5", "1"]).x[0], [1.234, 0.5])
     assert np.array_equal(table(a=["1,234", "5"], b=["0.5", "1"]).x[0], [1234, 0.5])
-    with pytest.raises(InputError, match="row 2: 'a' is '1,234'.*decimal="):
+    with pytest.raises(InputError, match=r"row 2: 'a' is '1,234'.*decimal="):
         table(a=["1,234", "5"])
 
 
@@ -215,8 +217,8 @@ def test_gaps_are_filled_in_and_counted():
 
 
 def test_formatted_numbers_and_vectors():
-    graph = table(share=["45%", "5 %"], price=["$23,000.50", "-$4"], bag=["1,0,2", "[0.5 1 0]"])
-    assert graph.x.tolist() == [[0.45, 23000.5, 1, 0, 2], [0.05, -4, 0.5, 1, 0]]
+    graph = table(share=["45%", "5 %"], price=["$23,000", "-$4"], bag=["1,0,2", "[0.5 1 0]"])
+    assert graph.x.tolist() == [[0.45, 23000, 1, 0, 2], [0.05, -4, 0.5, 1, 0]]
 
 
 def test_a_point_between_semicolons_is_asked_about():

@@ -46,7 +46,8 @@ def assemble(name: str, links: Links, frame: Frame | None, choices: Choices) -> 
     else:
         x, feature_names = structural_features(edge_index, ids)
     gaps = [block.gaps for block in blocks if block.gaps]
-    if points is not None and (lost := ~np.isfinite(points).all(axis=1)).any():
+    if points is not None and not np.isfinite(points).all():
+        lost = np.asarray(~np.isfinite(points).all(axis=1))
         points = _among_neighbours(points, lost, edge_index)
         gaps.append(f"positions ({lost.sum():,} missing, put among their neighbours)")
     named_masks: dict[str, Any] = {f"{part}_mask": mask for part, mask in masks.items()}
@@ -55,7 +56,7 @@ def assemble(name: str, links: Links, frame: Frame | None, choices: Choices) -> 
         x,
         labels and labels.y,
         node_ids=ids,
-        names=named and [t or node for t, node in zip(named.text.tolist(), ids, strict=True)],
+        names=[a or b for a, b in zip(named.text.tolist(), ids, strict=True)] if named else None,
         positions=points,
         class_names=labels.class_names if labels else None,
         feature_names=feature_names,

@@ -21,7 +21,8 @@ def read_json(name: str, content: bytes) -> Records:
     with parsing(name, "node-link JSON"):
         data = json.loads(decode(name, content))
     data = data if isinstance(data, dict) else {}
-    nodes, edges = data.get("nodes"), data.get("links", data.get("edges"))
+    nodes: Any = data.get("nodes")
+    edges: Any = data.get("links", data.get("edges"))
     if not all(
         type(part) is list and all(type(i) is dict for i in part) for part in (nodes, edges)
     ):

@@ -44,7 +44,9 @@ def ends_of(frame: Frame, chosen: object) -> list[Column]:
         return [able[k] for k in pairs[0]]
     if len(able) > 2 and _first_two(frame, able, pairs):
         return able[:2]
-    numeric = len(columns) > 2 and all(is_number(text) for column in columns[1:5] for text in _cells(column, 5))
+    numeric = len(columns) > 2 and all(
+        is_number(text) for column in columns[1:5] for text in _cells(column, 5)
+    )
     square = "; an adjacency matrix must have the same nodes as rows and columns" * numeric
     raise InputError(
         f"{frame.name} has the columns {shown}; choose the two that hold an edge's nodes "

@@ -59,7 +59,11 @@ def edges_have_header(table: Table, nodes: Container[str]) -> bool | None:
     if names.named_ends(top) or (indexed and len(top) > 2 and len(below)):
         return True
     ends = [text for text in top[:2] if text]
-    if not len(below) or len(top) < 2 or any(end in nodes or (below[:, :2] == end).any() for end in ends):
+    if (
+        not len(below)
+        or len(top) < 2
+        or any(end in nodes or (below[:, :2] == end).any() for end in ends)
+    ):
         return False
     others = below[:SAMPLE, :2].ravel().tolist()
     if ends == ["0", "1"]:  # pandas' names for unnamed columns, or the first two nodes
@@ -69,7 +73,9 @@ def edges_have_header(table: Table, nodes: Container[str]) -> bool | None:
     for first, _ in names.paired_names(top):
         # "n1,n2" names two columns unless n3 follows, and "u,v" does unless w follows.
         stem = names.key(top[first])[:-1] if top[first][-1] in "1aA" else ""
-        if not any(names.key(t).startswith(stem) if stem else len(t) == 1 and t.isalpha() for t in others):
+        if not any(
+            names.key(t).startswith(stem) if stem else len(t) == 1 and t.isalpha() for t in others
+        ):
             return True
     if names.heads_node_table(top) or words_over_numbers(table):
         return True

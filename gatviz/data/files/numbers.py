@@ -71,7 +71,7 @@ def numbers_in(column: Column, frame: Frame) -> Array | None:
     for k, text in enumerate(texts):
         if is_word[k]:
             fault = "but elsewhere it is a number; correct it, or leave it out with features="
-        elif mark is None and any(sign in text for sign in frame.unsure):
+        elif mark is None and _is_unsure(text, frame.unsure):
             fault = "where the mark may be for decimals or thousands; say which with decimal="
             fault += "'.' or decimal=','"
         else:
@@ -79,6 +79,11 @@ def numbers_in(column: Column, frame: Frame) -> Array | None:
         where = frame.place(int(np.argmax(codes == k)))
         raise InputError(f"{where}: {quote(column.name)} is {quote(text)}, {fault}")
     return values[codes]
+
+
+def _is_unsure(text: str, marks: str) -> bool:
+    """Those who write a decimal comma put the currency last, or semicolons between columns."""
+    return any(mark in text for mark in marks) and not (marks == "," and text[0] in "$£¥₹")
 
 
 def _vectors(texts: list[str], codes: Array) -> Array | None:

@@ -10,7 +10,7 @@ from gatviz.core.errors import InputError
 from gatviz.data.choices import NODE_ROLES, Choices
 from gatviz.data.files import names
 from gatviz.data.files.columns import TEXT, Column, Frame, column_of, text_of
-from gatviz.data.files.labels import OWN_VALUES
+from gatviz.data.files.labels import OWN_VALUES, classes_in
 from gatviz.data.files.messages import quote
 from gatviz.data.files.numbers import numbers_in
 
@@ -51,7 +51,7 @@ def _columns(role: str, value: Any, frame: Frame, ids: Sequence[str]) -> list[Co
         return []
     if np.isscalar(value):
         return [frame.find(value, role)]
-    if isinstance(value, Mapping) or (hasattr(value, "iloc") and not frame.columns):
+    if isinstance(value, Mapping) or (hasattr(value, "iloc") and frame.holds != "nodes"):
         value = _by_id(role, value, ids)
     if not hasattr(value, "shape") and not isinstance(value, Sequence):
         raise InputError(f"{role}= takes a column or an array, not {type(value).__name__}")
@@ -108,7 +108,12 @@ def take_names(frame: Frame, chosen: list[Column] | None) -> Column | None:
     if chosen is None:
         by_key = {column.key: column for column in frame.free if not column.is_vector}
         chosen = [by_key[key] for key in names.NAME if key in by_key]
-        own = [c for c in frame.columns if c.key == "label" and c.why == OWN_VALUES]
+        spare = [c for c in frame.columns if not c.role or c.why == OWN_VALUES]
+        own = [
+            c
+            for c in spare
+            if c.name == "Label" or (c.key == "label" and classes_in(c) == OWN_VALUES)
+        ]
         chosen = [*own, *(column for column in frame.free if column.hint == "names"), *chosen]
         # A Label that only repeats the ids must not hide the real names.
         chosen.sort(key=lambda column: all(map(str.isdecimal, column.text[:50].tolist())))
