@@ -2,16 +2,18 @@
 
 import multiprocessing
 import re
+import time
 import warnings
 from pathlib import Path
 
 import numpy as np
 import torch
 from pyg_twin import Twin
+from samples import block_graph
 
 import gatviz
 from benchmarks.graphs import SIZES
-from benchmarks.timing import heading, interleaved, ms, row, times
+from benchmarks.timing import PAUSE, heading, interleaved, ms, row, times
 from gatviz.core.arrays import dense
 from gatviz.core.cells import Cells
 
@@ -74,6 +76,24 @@ def compare(kind):
         row(size, ms(ours), *(cell for rival in rivals for cell in rival), ms(cold))
 
 
+def first_trace(networks=200):
+    """Each network is traced just once, so nothing kept from an earlier call of its own helps."""
+    graph = block_graph(70, degree=6)
+    trained = [gatviz.train(graph, epochs=1, seed=seed) for seed in range(networks)]
+    took = {"gatviz": [], "stock": []}
+    for start in range(0, networks, 40):
+        fresh = [sides(graph, network, best=False) for network in trained[start : start + 40]]
+        for side, seconds in took.items():
+            time.sleep(PAUSE)
+            for calls in fresh:
+                started = time.perf_counter()
+                calls[side]()
+                seconds.append(time.perf_counter() - started)
+    ours, theirs = map(np.median, took.values())
+    heading("First trace with a new network", "gatviz", "PyG stock", "Ratio")
+    row("70 nodes", ms(ours), ms(theirs), times(theirs, ours))
+
+
 @torch.inference_mode()
 def peak_megabytes(side):
     """How far the resident size rises over the first calls. Linux only."""
@@ -99,6 +119,7 @@ if __name__ == "__main__":
     with torch.inference_mode():
         compare("gat")
         compare("gatv2")
+        first_trace()
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         ours, *theirs = pool.map(peak_megabytes, ["gatviz", "stock", "compiled"], chunksize=1)
     heading("Peak memory", "gatviz", "PyG stock", "Ratio", "PyG compiled", "Ratio")

@@ -1,7 +1,7 @@
 """Running a layer's heads a few at a time, so that they fit the cache and share the cores.
 
-There is no maths here. A layer keeps each node's heads together, (nodes, heads, f), which suits
-the product with W. Attention is quicker with each head's nodes together, (heads, nodes, f).
+There is no maths here. Products with W want each node's heads together, (nodes, heads, f), and
+attention is quicker with each head's nodes together, (heads, nodes, f).
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ import numpy as np
 from gatviz.core.arrays import Array
 from gatviz.core.dropout import NO_DROPOUT, Dropout
 from gatviz.core.edges import Edges
-from gatviz.core.parallel import cache_sized, each
+from gatviz.core.parallel import cache_sized, each, is_large
 from gatviz.core.scorers import Backward
 
 Attention = Callable[[Array, Array, Dropout], tuple[Array, Array, Backward]]
@@ -21,59 +21,64 @@ Attention = Callable[[Array, Array, Dropout], tuple[Array, Array, Backward]]
 def head_by_head(
     attention: Attention, edges: Edges, z: Array, a: Array, dropout: Dropout | None
 ) -> tuple[Array, Array, Backward]:
-    """Call `attention(z, a, dropout)` for groups of heads, and join the results.
+    """The same as `attention(z, a, dropout)`, worked out in groups of heads.
 
-    Takes z as (nodes, projections, heads, f), and gives the output as (targets, heads, f).
     With no dropout this is not training, so nothing is kept for a backward pass.
     """
-    shape, dtype = z.shape, z.dtype
-    heads, f = shape[2:]
+    _, heads, _, f = z.shape
     groups, size = cache_sized(heads, len(edges)), heads * len(edges)
+    if len(groups) == 1 and not is_large(size):
+        return attention(z, a, dropout or NO_DROPOUT)
     dropouts = (dropout or NO_DROPOUT).split(len(groups))
-    out = np.empty((edges.n_targets, heads, f), dtype)
-    alpha = np.empty((heads, len(edges)), dtype)
+    mixed = np.empty((heads, edges.n_targets, f), z.dtype)
+    alpha = np.empty((heads, len(edges)), z.dtype)
     backwards: dict[int, Backward] = {}
 
     def forward_group(k: int) -> None:
         group = groups[k]
-        mixed, alpha[group], backward = attention(
-            heads_first(z[:, :, group]), a[group], dropouts[k]
-        )
-        _write_nodes_first(mixed, out[:, group])
+        mixed[group], alpha[group], backward = attention(z[:, group], a[group], dropouts[k])
         if dropout:
             backwards[k] = backward
 
-    def backward(d_out: Array) -> tuple[Array, Array]:
-        d_z, d_a = np.empty(shape, dtype), np.empty_like(a)
+    def backward(d_mixed: Array) -> tuple[Array, Array]:
+        d_z, d_a = np.empty_like(z), np.empty_like(a)
 
         def backward_group(k: int) -> None:
-            group = groups[k]
-            d_group, d_a[group] = backwards[k](heads_first(d_out[:, group]))
-            _write_nodes_first(d_group, d_z[:, :, group])
+            d_z[:, groups[k]], d_a[groups[k]] = backwards[k](d_mixed[groups[k]])
 
         each(backward_group, range(len(groups)), size)
         return d_z, d_a
 
     each(forward_group, range(len(groups)), size)
-    return out, alpha, backward
+    return mixed, alpha, backward
 
 
 def heads_first(array: Array) -> Array:
     """(nodes, …, f) → (…, nodes, f), in contiguous memory."""
-    items = _vectors(array)
-    moved = items.transpose(*range(1, items.ndim), 0).copy()
-    return moved[..., None].view(array.dtype)
+    nodes, *middle, f = array.shape
+    return _swapped(array.reshape(nodes, -1, f), node_axis=0).reshape(*middle, nodes, f)
 
 
-def _write_nodes_first(array: Array, to: Array) -> None:
-    """Copy (…, nodes, f) into (nodes, …, f)."""
-    items = _vectors(np.ascontiguousarray(array, to.dtype))
-    _vectors(to)[...] = items.transpose(-1, *range(items.ndim - 1))
+def nodes_first(array: Array) -> Array:
+    """(…, nodes, f) → (nodes, …, f), in contiguous memory."""
+    *middle, nodes, f = array.shape
+    return _swapped(array.reshape(-1, nodes, f), node_axis=1).reshape(nodes, *middle, f)
 
 
-def _vectors(array: Array) -> Array:
-    """Each vector along the last axis as one opaque item, which NumPy copies twice as fast."""
-    return array.view(_opaque(array.shape[-1] * array.itemsize))[..., 0]
+def _swapped(array: Array, node_axis: int) -> Array:
+    """(a, b, f) → (b, a, f). With one head the values are in that order already."""
+    array = np.ascontiguousarray(array)
+    if array.shape[1 - node_axis] == 1:
+        return array
+    # NumPy copies twice as fast when each vector of f values is one opaque item.
+    items = array.view(_opaque(array.shape[2] * array.itemsize))[..., 0]
+    if not is_large(array.size):
+        return items.T.copy().view(array.dtype)
+    swapped = np.empty(items.shape[::-1], items.dtype)
+    source, to = (items, swapped.T) if node_axis == 0 else (items.T, swapped)
+    tiles = cache_sized(len(source), 4 * array.size // len(source))
+    each(lambda nodes: np.copyto(to[nodes], source[nodes]), tiles, array.size)
+    return swapped.view(array.dtype)
 
 
 @cache

@@ -15,7 +15,7 @@ from functools import partial
 from gatviz.core.arrays import Array, Features, first_rows
 from gatviz.core.dropout import NO_DROPOUT, Dropout, masked
 from gatviz.core.edges import Edges
-from gatviz.core.heads import head_by_head
+from gatviz.core.heads import head_by_head, heads_first, nodes_first
 from gatviz.core.linear import linear, linear_backward
 from gatviz.core.scorers import Backward, Scorer
 from gatviz.core.softmax import edge_softmax, edge_softmax_backward
@@ -36,8 +36,7 @@ def attend(
         if not a.size:  # a plain mean has no scores to learn
             return d_messages[None], a
         d_alpha = masked(edges.dot(d_mixed, messages), alpha_mask)
-        d_e = edge_softmax_backward(edges, alpha, d_alpha)
-        d_z, d_a = score_backward(d_e)
+        d_z, d_a = score_backward(edge_softmax_backward(edges, alpha, d_alpha))
         d_z[0] += d_messages  # z was used twice: for the scores and as the messages
         return d_z, d_a
 
@@ -59,15 +58,16 @@ class Layer:
         edges = self.neighbourhood(edges)
         if dropout and not self.scorer.uses_graph:
             dropout = NO_DROPOUT  # a node's only edge must not be dropped
-        z = linear(h, self.W)  # (nodes, projections, heads, f)
+        z = heads_first(linear(h, self.W))  # (projections, heads, nodes, f)
         attention = partial(attend, self.scorer, edges, temperature)
-        out, alpha, attend_backward = head_by_head(attention, edges, z, self.a, dropout)
-        out += self.own_term(h, len(out))  # (targets, heads, f)
+        mixed, alpha, attend_backward = head_by_head(attention, edges, z, self.a, dropout)
+        out = nodes_first(mixed)  # (targets, heads, f)
+        out += self.own_term(h, len(out))
 
         def backward(d_out: Array, needs_d_h: bool) -> tuple[Array | None, tuple[Array, ...]]:
             d_out = d_out.reshape(-1, *self.bias.shape)
-            d_z, d_a = attend_backward(d_out)
-            d_h, d_W = linear_backward(h, self.W, d_z, needs_d_h)
+            d_z, d_a = attend_backward(heads_first(d_out))
+            d_h, d_W = linear_backward(h, self.W, nodes_first(d_z), needs_d_h)
             if self.skip is None:
                 return d_h, (d_W, d_a, d_out.sum(axis=0))
             d_own, d_skip = linear_backward(first_rows(h, len(d_out)), self.skip, d_out, needs_d_h)

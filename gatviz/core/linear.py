@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gatviz.core.arrays import Array, Features, slices, stored
+from gatviz.core.arrays import Array, Features, slices
 from gatviz.core.noise import Noisy
 from gatviz.core.parallel import each, is_large
 
@@ -14,7 +14,7 @@ def linear(h: Features, W: Array) -> Array:
     if isinstance(h, Noisy):
         return h.mapped(linear, W)
     nodes, matrix = h.shape[0], W.reshape(len(W), -1)
-    size = stored(h).size + nodes * matrix.shape[1]
+    size = _size(h, nodes * matrix.shape[1])
     if not is_large(size):
         return (h @ matrix).reshape(nodes, *W.shape[1:])
     z = np.empty((nodes, matrix.shape[1]), np.promote_types(h.dtype, W.dtype))
@@ -26,7 +26,7 @@ def linear_backward(
     h: Features, W: Array, d_z: Array, needs_d_h: bool
 ) -> tuple[Array | None, Array]:
     """∂L/∂h, if it is needed, and ∂L/∂W."""
-    d_z, size = d_z.reshape(len(d_z), -1), stored(h).size + d_z.size
+    d_z, size = d_z.reshape(len(d_z), -1), _size(h, d_z.size)
     if is_large(size):
         first, *rest = each(lambda rows: h[rows].T @ d_z[rows], _parts(len(d_z)), size)
         d_W = sum(rest, first)
@@ -34,6 +34,11 @@ def linear_backward(
         d_W = h.T @ d_z
     d_h = linear(d_z, W.reshape(len(W), -1).T) if needs_d_h else None
     return d_h, d_W.reshape(W.shape)
+
+
+def _size(h: Features, outputs: int) -> int:
+    """Cutting a sparse matrix into parts is slow, so only its own values can make that pay."""
+    return h.size + outputs if isinstance(h, np.ndarray) else h.nnz
 
 
 def _parts(nodes: int) -> list[slice]:

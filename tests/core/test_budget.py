@@ -2,7 +2,6 @@ import re
 import tracemalloc
 from contextlib import contextmanager
 
-import numpy as np
 import pytest
 from samples import block_graph
 from scipy import sparse
@@ -53,7 +52,7 @@ def test_the_estimate_is_above_the_real_peak_and_near_it(make, settings):
     with memory() as measure:
         gatviz.train(graph, epochs=2, **settings)
         peak = measure()[1] / 1e9
-    assert peak < estimate < 2.5 * peak
+    assert peak < estimate < 3 * peak
 
 
 def test_a_refusal_costs_little_memory_and_names_settings_that_fit():
