@@ -8,6 +8,7 @@ from matplotlib.collections import PolyCollection
 from scipy import sparse
 
 from gatviz.core.arrays import Array
+from gatviz.core.cells import Cells
 from gatviz.core.graph import Graph
 from gatviz.figures import marks
 from gatviz.figures.scales import Scale
@@ -34,6 +35,12 @@ def joined(graph: Graph, source: Array, target: Array) -> Array:
     return np.isin(source * graph.n + target, one.astype(np.int64) * graph.n + other)
 
 
+def note_repeats(sheet: Sheet, cells: Cells) -> None:
+    pairs = cells.source * cells.n + cells.target
+    if cells.relation is not None and len(np.unique(pairs)) < len(pairs):
+        sheet.key.notes.append("Where relations join the same two nodes, the strongest shows.")
+
+
 def draw_structure(sheet: Sheet, graph: Graph, z: Array, opacity: float = 1) -> None:
     """A hairline for each edge, so that one with α near 0 still differs from none."""
     ends = np.transpose(sparse.triu(undirected(graph.edge_index, graph.n)).coords)
@@ -44,7 +51,7 @@ def draw_structure(sheet: Sheet, graph: Graph, z: Array, opacity: float = 1) -> 
 def draw_halves(
     sheet: Sheet, shown: Selection, scale: Scale, z: Array, band: float | None = None
 ) -> None:
-    """Each node's half of an edge shows its α on that neighbour. A `band` lies under a bond."""
+    """Each node's half of an edge shows its α on that neighbour. A `band` fixes their width."""
     weights = shown.weights
     source, target, values = weights.cells.source, weights.cells.target, shown.values(weights)
     on_edge = joined(shown.graph, source, target) if weights.dense else source != target
@@ -53,14 +60,15 @@ def draw_halves(
         sheet.key.notes.append(f"The {len(drawn):,} strongest of {on_edge.sum():,} weights.")
     source, target, values = source[drawn], target[drawn], values[drawn]
     halves, width = np.column_stack([z[target], (z[target] + z[source]) / 2]), scale.width(values)
-    sheet.lines(halves, (band or 1) * width, capstyle="butt", zorder=3, **scale.paint(values))
+    sheet.lines(halves, band or width, capstyle="butt", zorder=3, **scale.paint(values))
     if band is None and 0 < len(drawn) < MOST_TIPS:
         other_half = sparse.csr_array((width, (source, target)), (len(z), len(z)))[target, source]
         wider = width > 1.25 * other_half
         _draw_tips(sheet, halves[wider], width[wider], scale.paint(values[wider]))
         sheet.reserve(halves[:, :1] + np.diff(halves) * ALONG[::3])
-    label = f"{scale.label}\non the half of an edge nearer the node that attends"
-    sheet.key.scales.insert(0, replace(scale, label=label, sets_width=True))
+    label = f"{scale.label}\n{marks.WORDS['halves' if band is None else 'bands']}"
+    sheet.key.scales.insert(0, replace(scale, label=label, sets_width=band is None))
+    note_repeats(sheet, weights.cells)
     if weights.dense:
         beyond = ~on_edge & (weights.cells.source != weights.cells.target)
         _draw_beyond(sheet, shown, scale, z, np.flatnonzero(beyond))
@@ -81,10 +89,11 @@ def _draw_beyond(sheet: Sheet, shown: Selection, scale: Scale, z: Array, beyond:
     cells, values = shown.weights.cells, shown.values(shown.weights)
     ranked = beyond[np.lexsort((-values[beyond], cells.target[beyond]))]
     place = np.arange(len(ranked)) - np.searchsorted(cells.target[ranked], cells.target[ranked])
-    kept = strongest(values, ranked[place < marks.BEYOND_PER_NODE], MOST_BEYOND)[::-1]
+    most = min(max(len(z) // 2, 4), MOST_BEYOND)
+    kept = strongest(values, ranked[place < marks.BEYOND_PER_NODE], most)[::-1]
     if len(kept):
         paths = arcs(z[cells.source[kept]], z[cells.target[kept]], marks.BEYOND_BEND)
-        width = scale.width(values[kept]) / 3
+        width = 0.04 + scale.width(values[kept]) / 4
         draw_arrows(sheet, paths, width, scale.paint(values[kept]), dotted=True)
     if len(kept) < len(beyond):
         sheet.key.notes.append(f"Dotted: {len(kept)} of the strongest of {len(beyond):,} weights.")

@@ -7,6 +7,7 @@ import numpy as np
 
 from gatviz.analysis.explanation import Explanation
 from gatviz.core.arrays import Array
+from gatviz.core.errors import InputError
 from gatviz.figures import colours, edges, lettering, marks, whole
 from gatviz.figures.marks import WORDS
 from gatviz.figures.nodes import draw_nodes, look_of, name_nodes
@@ -23,8 +24,10 @@ NUMBERED = 5  # edges whose effect is written on them
 TWO_WAY_BEND = 0.2
 
 
-def selection_of(why: Explanation, options: dict[str, Any]) -> Selection:
+def selection_of(why: Explanation, view: tuple[Any, ...], options: dict[str, Any]) -> Selection:
     """The graph that holds what is explained, with the explained node in focus."""
+    if view != (0, "mean", None, "alpha"):
+        raise InputError("An explanation spans all layers: leave out layer, head, focus and scale")
     batch = why.trace.graph.batch
     if batch is None:
         return Selection(why.trace, focus=why.node, **options)
@@ -54,10 +57,10 @@ def telling_edges(why: Explanation, by_flow: int = BY_FLOW) -> Array:
 def draw_explanation(sheet: Sheet, shown: Selection, why: Explanation) -> None:
     look, scale = look_of(shown, sheet.theme), _effect_scale(shown, why, sheet.theme)
     sheet.open()
-    sheet.key.scales.append(scale)
     if whole.is_molecule(shown):
-        _draw_on_molecule(sheet, shown, why, scale)
+        _draw_on_molecule(sheet, shown, why, scale.under_ink(sheet.paper))
         return
+    sheet.key.scales.append(scale)
     drawn = telling_edges(why, BY_FLOW if why.node is not None else 5 * BY_FLOW)
     ends = np.searchsorted(shown.nodes, why.edge_index[:, drawn])
     nodes = np.union1d(ends, [shown.focused or 0]) if why.node is not None else np.unique(ends)
@@ -150,10 +153,16 @@ def _draw_on_molecule(sheet: Sheet, shown: Selection, why: Explanation, scale: S
     bonds, first, bond = np.unique(ends, axis=0, return_index=True, return_inverse=True)
     flow = np.bincount(bond, why.flow[links])
     width = 0.35 + 1.6 * marks.edge_width(flow / (flow.max(initial=0) or 1))
-    paint = scale.paint(why.effect[links[first]])
-    sheet.lines(z[bonds], width, capstyle="round", alpha=0.75, zorder=3, **paint)
+    effect = why.effect[links[first]]
+    order = np.nan_to_num(abs(effect)).argsort()
+    paint = scale.paint(effect[order])
+    sheet.lines(z[bonds[order]], width[order], capstyle="round", zorder=3, **paint)
+    for chief in edges.strongest(abs(effect), np.flatnonzero(abs(effect) > 0), NUMBERED):
+        middle, clearance = z[bonds[chief]].mean(), width[chief] / 2
+        sheet.label(middle, lettering.signed(effect[chief]), clearance, style="italic")
     if shown.focused is not None:
         edges.draw_loops(sheet, z[[shown.focused]], 1, np.array([0.1]), np.array([sheet.ink]))
     draw_skeleton(sheet, shown.graph, z)
+    sheet.key.scales.append(scale)
     sheet.key.add(WORDS["flow"], linestyle="solid", linewidth=2.5, solid_capstyle="butt")
     sheet.key.notes += why.notes

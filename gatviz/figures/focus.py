@@ -6,6 +6,7 @@ import numpy as np
 
 from gatviz.core.arrays import Array
 from gatviz.figures import edges, marks
+from gatviz.figures.lettering import LONGEST_NAME, printable
 from gatviz.figures.marks import WORDS
 from gatviz.figures.nodes import Look, draw_nodes, name_nodes
 from gatviz.figures.scales import Scale
@@ -23,7 +24,9 @@ def _line(shown: Selection, weights: Weights, node: int) -> tuple[Array, Array]:
     cells, values = weights.cells, shown.values(weights)
     line = cells.column(node) if shown.heard else cells.row(node)
     line = edges.strongest(values, line, len(line))
-    return (cells.target if shown.heard else cells.source)[line], values[line]
+    ends = (cells.target if shown.heard else cells.source)[line]
+    first = np.sort(np.unique(ends, return_index=True)[1])  # of two relations, the stronger
+    return ends[first], values[line[first]]
 
 
 def _neighbours(sheet: Sheet, shown: Selection, most: int) -> tuple[Array, Array, Array]:
@@ -31,7 +34,13 @@ def _neighbours(sheet: Sheet, shown: Selection, most: int) -> tuple[Array, Array
     assert shown.focused is not None
     nodes, values = _line(shown, shown.weights, shown.focused)
     other = nodes != shown.focused
-    name = shown.graph.names[shown.focused]
+    name, node_id = shown.graph.names[shown.focused], shown.graph.node_ids[shown.focused]
+    if shown.graph.bonds is not None:
+        name = f"atom {node_id} ({name})"
+    elif name.isdigit():
+        name = f"node {name}"
+    name = printable(name, 2 * LONGEST_NAME)
+    edges.note_repeats(sheet, shown.weights.cells)
     sheet.key.notes.append(
         f"Arrows: what each node takes from {name}."
         if shown.heard

@@ -6,19 +6,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from gatviz.analysis.explanation import Explanation
-from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.core.trace import Trace
 from gatviz.figures import edges, focus, marks, whole
 from gatviz.figures.explained import draw_explanation, selection_of
-from gatviz.figures.nodes import Look, draw_nodes, look_of, name_nodes, shaded
-from gatviz.figures.scales import Scale, attention_scale
+from gatviz.figures.molecules import draw_molecule
+from gatviz.figures.nodes import draw_nodes, look_of, name_nodes, shaded
+from gatviz.figures.scales import attention_scale
 from gatviz.figures.selection import Selection
 from gatviz.figures.sheet import Sheet
-from gatviz.figures.skeleton import draw_skeleton
-
-UNDER_INK = 0.5  # the share of the α palette that is light enough for bonds to show on it
-BAND = 1.9  # a band under a bond is this much wider than an edge
 
 
 def plot_graph(
@@ -54,7 +50,7 @@ def plot_graph(
     """
     sheet = Sheet(ax)
     if isinstance(trace, Explanation):
-        shown = selection_of(trace, options)
+        shown = selection_of(trace, (layer, head, focus, scale), options)
         draw_explanation(sheet, shown, trace)
     else:
         shown = Selection(trace, layer, head, focus, member, scale, **options)
@@ -68,7 +64,7 @@ def _draw_trace(sheet: Sheet, shown: Selection) -> None:
     is_readout, focused = shown.readout_alpha is not None, shown.focused is not None
     if is_readout and (focused or shown.colour != "class"):
         raise InputError("A readout colours every node, so it goes with neither focus nor colour")
-    scale = attention_scale(shown, sheet.theme, UNDER_INK if molecule and not focused else 1)
+    scale = attention_scale(shown, sheet.theme)
     if is_readout:
         look = shaded(shown.readout_values(shown.head), scale)
     else:
@@ -81,7 +77,7 @@ def _draw_trace(sheet: Sheet, shown: Selection) -> None:
     named = shown.graph.n <= marks.NAMED_NODES if shown.names is None else shown.names
     z, size = whole.place(sheet, shown, named or (focused and shown.names is None), focused)
     if molecule:
-        _draw_molecule(sheet, shown, scale, look, z)
+        draw_molecule(sheet, shown, scale, look, z)
     elif focused:
         whole.draw_backdrop(sheet, shown, look, z, size)
         focus.draw_focus(sheet, shown, scale, look, z)
@@ -95,14 +91,3 @@ def _draw_trace(sheet: Sheet, shown: Selection) -> None:
         draw_nodes(sheet, shown, look, np.arange(len(z)), z)
         if named:
             name_nodes(sheet, shown, np.arange(len(z)), z)
-
-
-def _draw_molecule(sheet: Sheet, shown: Selection, scale: Scale, look: Look, z: Array) -> None:
-    if look.scale is not None:
-        sheet.dots(z, 2.7, fc=look.disc, zorder=2)
-        sheet.key.scales.append(look.scale)
-    if shown.focused is not None:
-        focus.draw_focus(sheet, shown, scale, None, z)
-    elif shown.readout_alpha is None:
-        edges.draw_halves(sheet, shown, scale, z, BAND)
-    draw_skeleton(sheet, shown.graph, z)

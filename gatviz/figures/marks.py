@@ -47,7 +47,7 @@ WORDS = {
     "unreliable": "unreliable features",
     "unlabelled": "no label",
     "halves": "a node's half of an edge: its α on that neighbour",
-    "one_way": "an edge widens towards the node that attends",
+    "bands": "an atom's half of a bond: its α on that neighbour",
     "row": "what the focused node takes from each neighbour",
     "column": "what each neighbour takes from the focused node",
     "loop": "α on itself",

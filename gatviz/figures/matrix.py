@@ -13,6 +13,7 @@ from gatviz.core.arrays import Array
 from gatviz.core.cells import Cells
 from gatviz.core.trace import Trace
 from gatviz.figures import colours, lettering, marks
+from gatviz.figures.edges import note_repeats
 from gatviz.figures.explained import selection_of, telling_edges
 from gatviz.figures.key import in_grid
 from gatviz.figures.marks import WORDS
@@ -46,7 +47,7 @@ def plot_matrix(
     """
     sheet = Sheet(ax)
     if isinstance(trace, Explanation):
-        shown = selection_of(trace, options)
+        shown = selection_of(trace, (layer, head, focus, scale), options)
         around = _draw_flow(sheet, shown, trace)
     else:
         shown = Selection(trace, layer, head, focus, member, scale, **options)
@@ -91,6 +92,7 @@ def _draw(
     right, bottom = np.minimum(left + pooling.span, n), np.minimum(top + pooling.span, n)
     _boxes(ax, left, right, top, bottom, **scale.paint(values))
     sheet.key.scales.append(scale)
+    note_repeats(sheet, cells)
     if len(values) < np.ceil(n / pooling.span) ** 2:
         sheet.key.add(WORDS["no_edge"], marker="s", mfc="none", mew=0.5)
     _boxes(ax, 0, n, 0, n, fc="none", ec=sheet.faint, lw=0.5, clip_on=False)

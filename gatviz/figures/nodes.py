@@ -29,6 +29,7 @@ class Look(NamedTuple):
     wrong: Array
     labels: Array | None = None  # the true and the predicted classes, (2, nodes), if they are shown
     scale: Scale | None = None  # otherwise, what the colours stand for
+    values: Array | None = None  # and the number behind each disc
 
 
 def look_of(shown: Selection, theme: str) -> Look:
@@ -46,7 +47,7 @@ def look_of(shown: Selection, theme: str) -> Look:
         )
         rgba = scale.cmap(scale.norm(both))
         rgba[np.isnan(both)] = 0
-        return Look(rgba[0], rgba[1], right, scale=scale)
+        return Look(rgba[0], rgba[1], right, scale=scale, values=both[1])
     predicted, wrong = np.full(graph.n, UNLABELLED), right
     if isinstance(prediction, Classes):
         predicted, wrong = prediction.predicted[shown.nodes], prediction.error[shown.nodes] > 0
@@ -57,7 +58,7 @@ def look_of(shown: Selection, theme: str) -> Look:
 
 def shaded(values: Array, scale: Scale) -> Look:
     disc = scale.cmap(scale.norm(scale.paint(values)["array"]))
-    return Look(np.zeros_like(disc), disc, np.zeros(len(disc), bool), scale=scale)
+    return Look(np.zeros_like(disc), disc, np.zeros(len(disc), bool), scale=scale, values=values)
 
 
 def _quantity(shown: Selection, theme: str) -> tuple[Array, Scale]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gatviz.core.arrays import Array
-from gatviz.core.cells import Cells, entropy
+from gatviz.core.cells import Cells
 
 SCALES = ("alpha", "relative")
 COLOURS = ("class", "error", "entropy", "received")
@@ -16,12 +16,13 @@ def received(cells: Cells, alpha: Array) -> Array:
 
 
 def entropy_share(cells: Cells, alpha: Array) -> Array:
-    """Each row's entropy over its maximum, or NaN where it has no choice. Raw bits show degree."""
-    total = np.bincount(cells.target, alpha, cells.n)  # above 1 if each relation sums to 1
-    bits = entropy((alpha / np.maximum(total, 1e-30)[cells.target])[None], cells.degree)[0]
-    share = np.full(cells.n, np.nan)
-    share[cells.choosing] = bits[cells.choosing] / np.log2(cells.degree[cells.choosing])
-    return share
+    """Each node's entropy over its maximum, or NaN where it has no choice. Raw bits show degree."""
+    sizes = cells.softmax_sizes
+    softmax = np.arange(len(sizes)).repeat(sizes)
+    total = np.bincount(softmax, alpha)[softmax]  # below 1 in one relation of a shared softmax
+    both = np.stack([alpha / np.maximum(total, 1e-30), 1 / sizes[softmax]])
+    bits, most = cells.entropy(both)
+    return np.divide(bits, most, out=np.full(cells.n, np.nan), where=most > 0)
 
 
 def fitted_top(values: Array) -> float:

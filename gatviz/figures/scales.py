@@ -1,17 +1,27 @@
 """From a number to a colour and a width, as Matplotlib's colormaps and norms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib.colors import Colormap, ListedColormap, LogNorm, Normalize
+from matplotlib.colors import (
+    Colormap,
+    ListedColormap,
+    LogNorm,
+    Normalize,
+    hsv_to_rgb,
+    rgb_to_hsv,
+    to_rgb,
+)
 
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.figures import colours, marks
 from gatviz.figures.selection import Selection
+
+OURS = "gatviz"  # the name of a colormap that the user did not choose
 
 
 @dataclass(frozen=True)
@@ -37,22 +47,32 @@ class Scale:
         """In node radii."""
         return marks.edge_width(self.strength(values), "relative" if self.is_log else "alpha")
 
+    def under_ink(self, paper: str) -> "Scale":
+        """Our palette, kept pale enough for a molecule's bonds to show on it."""
+        if self.cmap.name != OURS:
+            return self
+        rgb, blank = self.cmap(np.linspace(0, 1, self.cmap.N))[:, :3], np.array(to_rgb(paper))
+        if blank.mean() > 0.5:
+            hsv = rgb_to_hsv(rgb)
+            hsv[:, 1:] = hsv[:, 1:] * (0.72, 0.42) + (0, 0.58)  # brighter, so that the hue survives
+            pale = hsv_to_rgb(hsv)
+        else:
+            pale = blank + 0.6 * (rgb - blank)
+        return replace(self, cmap=ListedColormap(pale).with_extremes(bad=colours.UNKNOWN))
+
     def _drawable(self, values: Array) -> Array:
         """A log scale would leave out a weight of 0, as if there were no edge."""
         return np.maximum(values, 1e-30) if self.is_log else values
 
 
-def attention_scale(shown: Selection, theme: str, palette_share: float = 1) -> Scale:
-    """`palette_share` below 1 leaves out the darkest colours, for marks that lie under ink."""
-    subject = "attention" if shown.readout_alpha is None else "readout attention"
+def attention_scale(shown: Selection, theme: str) -> Scale:
     if shown.scale == "relative":
         label = marks.WORDS["relative" if shown.readout_alpha is None else "readout_relative"]
         return chosen_scale(
             shown, colours.relative_palette(theme), colours.RELATIVE_RANGE, label, LogNorm
         )
-    palette = colours.alpha_palette(theme)
-    palette = palette[: round(palette_share * len(palette))]
-    return chosen_scale(shown, palette, (0, shown.top), f"{subject} α")
+    label = marks.WORDS["alpha" if shown.readout_alpha is None else "readout"]
+    return chosen_scale(shown, colours.alpha_palette(theme), (0, shown.top), label)
 
 
 def chosen_scale(
@@ -72,12 +92,16 @@ def chosen_scale(
     if norm is LogNorm and low <= 0:
         raise InputError("The relative scale is logarithmic, so vmin must be above 0")
     if shown.cmap is None:
-        return Scale(ListedColormap(list(palette)), norm(low, high), label)
+        return Scale(ListedColormap(list(palette), OURS), norm(low, high), label)
     if not isinstance(shown.cmap, Colormap) and shown.cmap not in list(mpl.colormaps):
         raise InputError(f"cmap must be a Matplotlib colormap or its name, not {shown.cmap!r}")
     return Scale(mpl.colormaps.get_cmap(shown.cmap), norm(low, high), label)
 
 
 def node_scale(quantity: str, theme: str, low: float, high: float) -> Scale:
-    cmap = ListedColormap(colours.node_palette(quantity, theme)).with_extremes(bad=colours.UNKNOWN)
-    return Scale(cmap, Normalize(low, high if high > low else low + 1), marks.WORDS[quantity])
+    cmap = ListedColormap(colours.node_palette(quantity, theme), OURS)
+    return Scale(
+        cmap.with_extremes(bad=colours.UNKNOWN),
+        Normalize(low, high if high > low else low + 1),
+        marks.WORDS[quantity],
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -26,7 +27,7 @@ class Weights(NamedTuple):
 
     cells: Cells
     alpha: Array  # (cells,)
-    relative: Array  # (cells,): α over what a plain mean would give
+    relative: Array  # (cells,): α × degree, where a plain mean gives 1
     dense: bool
 
 
@@ -106,37 +107,35 @@ class Selection:
 
     def weights_of(self, layer: LayerTrace, head: int | str) -> Weights:
         edges = self._edges_in(layer)
-        source, target = np.searchsorted(self.nodes, layer.edge_index[:, edges])
-        row = target
-        if layer.per_relation and layer.relation is not None:
-            row = target + self.graph.n * layer.relation[edges].astype(np.int64)
-        both = np.column_stack([_of_head(layer.alpha[edges], head), 1 / np.bincount(row)[row]])
-        kept: Array | slice = slice(None)
+        if self.graph is self.trace.graph:
+            cells = layer.cells
+        else:
+            ends = np.searchsorted(self.nodes, layer.edge_index[:, edges])
+            relation = None if layer.relation is None else layer.relation[edges]
+            cells = Cells(ends, self.graph.n, relation, layer.per_relation)
         if self.relation is not None:
             if layer.relation is None:
                 raise InputError("relation needs a layer that tells relations apart")
-            kept = np.isin(layer.relation[edges], self._relations)
-        cells = Cells(np.stack([source, target])[:, kept], self.graph.n)
-        alpha, uniform = cells.values(both[kept])
-        return Weights(cells, alpha, alpha / uniform, layer.dense)
+            cells = cells.only(self._relation)
+        alpha = cells.values(_of_head(layer.alpha[edges], head)[:, None])[0]
+        return Weights(cells, alpha, alpha * cells.row_size, layer.dense)
 
     def _edges_in(self, layer: LayerTrace) -> Array | slice:
         batch = self.trace.graph.batch
-        if batch is None:
+        if batch is None or self.graph is self.trace.graph:
             return slice(None)
         return np.flatnonzero((batch == self._member)[layer.edge_index].all(axis=0))
 
     @cached_property
-    def _relations(self) -> list[int]:
-        """A name picks every relation that has it, as PyG's "to" is often used many times."""
+    def _relation(self) -> int:
         relations = self.graph.types.relations if self.graph.types else ()
         if not isinstance(self.relation, str | tuple):
-            return [_place("relation", self.relation, len(relations))]
+            return _place("relation", self.relation, len(relations))
         found = [k for k, each in enumerate(relations) if self.relation in (each, each[1])]
-        if not found:
-            known = ", ".join(dict.fromkeys(repr(each[1]) for each in relations))
-            raise InputError(f"relation must be one of {known}, not {self.relation!r}")
-        return found
+        if len(found) != 1:
+            known = ", ".join(map(repr, relations))
+            raise InputError(f"relation must pick one of {known}, but it is {self.relation!r}")
+        return found[0]
 
     def values(self, weights: Weights) -> Array:
         return weights.relative if self.scale == "relative" else weights.alpha
@@ -200,7 +199,7 @@ def _place(option: str, value: Any, count: int, other: str = "") -> int:
     """A position among `count` things. As in a list, a negative one counts from the end."""
     if not count:
         raise InputError(f"This trace has no {option} to show")
-    if not (hasattr(value, "__index__") and -count <= value < count):
+    if not (isinstance(value, Integral) and -count <= int(value) < count):
         raise InputError(f"{option} must be {other}a number from 0 to {count - 1}, not {value!r}")
     return int(value) % count
 

@@ -53,7 +53,6 @@ class Sheet(Artist):
         self._labels: list[tuple[Annotation, float]] = []
         self._letters: list[tuple[Annotation, float]] = []
         self._taken = [np.zeros(0, complex)]
-        self._depth = 0.0  # of the key, in points
 
     def open(self) -> Axes:
         """Call this once the options are checked, so that an error leaves no empty figure."""
@@ -78,7 +77,7 @@ class Sheet(Artist):
         ax, figure = self.ax, self.ax.figure
         fits = ax.get_gid() == FITTED
         width = figure.bbox.width * 72 / figure.dpi - 2 * PAD if fits else self.size[0]
-        depth = self._depth = self.key.hang(ax, width - around.real, legend)
+        depth = self.key.hang(ax, width - around.real, legend)
         if fits and isinstance(figure, Figure):
             shape = min(ax.get_data_ratio(), TALLEST)
             height = (width - around.real) * shape + around.imag + depth + 2 * PAD
@@ -89,8 +88,7 @@ class Sheet(Artist):
     @property
     def size(self) -> Array:
         """The width and height of the Axes' place in its figure, in points."""
-        box = self.ax.get_position(original=True).transformed(self.ax.figure.transSubfigure)
-        return np.array(box.size) * 72 / self.ax.figure.dpi
+        return np.array(self._place.size) * 72 / self.ax.figure.dpi
 
     def frame(self, z: Array, radius: float, margin: float, largest: float = 7.5) -> None:
         """Show these places with `margin` radii around them. A radius is at most `largest` pt."""
@@ -155,14 +153,22 @@ class Sheet(Artist):
         """Text that is part of the drawing, and so grows with it."""
         self._letters.append((self.label(z, text, color=colour, bbox=None), size))
 
-    def get_tightbbox(self, renderer: Any = None) -> Bbox:
-        """Room for the key under the Axes' whole place, which an equal aspect may not fill.
+    def get_tightbbox(self, renderer: Any = None) -> Bbox | None:
+        """Asks for room for the labels and key around the Axes' whole place in the figure.
 
-        Constrained layout would otherwise count on that slack, use it up, and cut the key off.
+        An equal aspect leaves part of that place empty. Constrained layout would count on this
+        slack, then use it up, and so cut the key off.
         """
-        place = self.ax.get_position(original=True).transformed(self.ax.figure.transSubfigure)
-        bottom = place.y0 - self._depth * self.ax.figure.dpi / 72 if self._depth else self.ax.bbox.y0
-        return Bbox.from_extents(self.ax.bbox.x0, bottom, self.ax.bbox.x1, self.ax.bbox.y1)
+        self.set_in_layout(False)  # or the next line would ask this method again
+        content = self.ax.get_tightbbox(renderer, for_layout_only=True)
+        self.set_in_layout(True)
+        if content is None:
+            return None
+        return Bbox(self._place.get_points() + content.get_points() - self.ax.bbox.get_points())
+
+    @property
+    def _place(self) -> Bbox:
+        return self.ax.get_position(original=True).transformed(self.ax.figure.transSubfigure)
 
     def draw(self, renderer: Any) -> None:
         self._resize(self._sized)

@@ -12,8 +12,8 @@ from gatviz.layout.molecule import smallest_rings
 BOND_LENGTH = 3.2  # in node radii, as are the next four
 BOND_WIDTH = 0.1
 LINE_GAP = 0.55  # between the lines of a double bond
-LETTER_ROOM = 0.85  # a bond stops this far from a letter
-LETTER_SIZE = 1.35
+LETTER_ROOM = 0.72  # a bond stops this far from a letter
+LETTER_SIZE = 1.2
 AROMATIC = 1.5
 
 
@@ -22,16 +22,23 @@ def atom_radius(graph: Graph, z: Array) -> float:
     return float(np.median(lengths[lengths > 0]) if lengths.any() else 1) / BOND_LENGTH
 
 
+def has_letter(graph: Graph) -> Array:
+    """Carbon is a bare corner, unless it has no bond to show where it is."""
+    alone = ~np.isin(np.arange(graph.n), graph.edge_index)
+    return ((np.array(graph.names) != "C") | alone) & graph.has_names
+
+
 def draw_skeleton(sheet: Sheet, graph: Graph, z: Array) -> None:
-    """Carbon is a bare corner. An aromatic bond has a dashed line on the inside of its ring."""
+    """An aromatic bond has a dashed line on the inside of its ring."""
     assert graph.bonds is not None
-    links, radius = undirected(graph.edge_index, graph.n), sheet.radius
-    rings = smallest_rings(links)
-    lettered = (np.array(graph.names) != "C") | (links.sum(axis=1) == 0)
+    rings = smallest_rings(undirected(graph.edge_index, graph.n))
+    lettered, radius = has_letter(graph), sheet.radius
     pairs, first = np.unique(np.sort(graph.edge_index.T), axis=0, return_index=True)
     solid: list[Array] = []
     dashed: list[Array] = []
     for (a, b), order in zip(pairs, graph.bonds[first], strict=True):
+        if order == 0:  # an edge of the graph that is no bond
+            continue
         along = np.sign(z[b] - z[a]) * radius
         inwards = np.array([along, -along])
         ends, side = z[[a, b]] + LETTER_ROOM * lettered[[a, b]] * inwards, 1j * along * LINE_GAP
@@ -44,10 +51,12 @@ def draw_skeleton(sheet: Sheet, graph: Graph, z: Array) -> None:
         else:
             count = int(order) if order in (2, 3) else 1
             solid += [ends + side * (k - (count - 1) / 2) for k in range(count)]
+    if solid:
+        sheet.reserve(np.array(solid) @ np.linspace((0, 1), (1, 0), 12).T)
     ink = {"color": sheet.ink, "zorder": 6}
     sheet.lines(np.array(solid), BOND_WIDTH, capstyle="round", **ink)
     sheet.lines(np.array(dashed), 0.8 * BOND_WIDTH, linestyles=[(0, (3, 2))], **ink)
-    sheet.dots(z[lettered], 1.8 * LETTER_ROOM, fc=sheet.paper, zorder=6)
+    sheet.dots(z[lettered], 1.85 * LETTER_ROOM, fc=sheet.paper, zorder=6)
     for atom in np.flatnonzero(lettered):
         symbol = graph.names[atom]
         colour = colours.element_colour(symbol.rstrip("+-−0123456789"), sheet.theme)
