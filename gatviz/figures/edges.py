@@ -18,6 +18,7 @@ from gatviz.layout.links import undirected
 from gatviz.layout.points import coordinates
 
 MOST_EDGES = 100_000
+CALM = 0.75  # with every edge drawn, each is a little thinner
 MOST_TIPS = 3_000
 MOST_BEYOND = 40
 ALONG = np.linspace(0, 1, 17)
@@ -59,7 +60,10 @@ def draw_halves(
     if len(drawn) < on_edge.sum():
         sheet.key.notes.append(f"The {len(drawn):,} strongest of {on_edge.sum():,} weights.")
     source, target, values = source[drawn], target[drawn], values[drawn]
-    halves, width = np.column_stack([z[target], (z[target] + z[source]) / 2]), scale.width(values)
+    halves, width = (
+        np.column_stack([z[target], (z[target] + z[source]) / 2]),
+        CALM * scale.width(values),
+    )
     sheet.lines(halves, band or width, capstyle="butt", zorder=3, **scale.paint(values))
     if band is None and 0 < len(drawn) < MOST_TIPS:
         other_half = sparse.csr_array((width, (source, target)), (len(z), len(z)))[target, source]
@@ -138,7 +142,9 @@ def draw_arrows(
     sheet.lines(shaft, width, capstyle="butt", linestyles=dashes, zorder=4, **paint)
     outlines: Any = coordinates(corners)
     sheet.add(PolyCollection(outlines, zorder=4, **paint), len(paths))
-    sheet.reserve(shaft)
+    flank = 0.5j * np.sign(tip - shaft[:, 0]) * width * radius
+    sheet.reserve(np.stack([shaft + flank[:, None], shaft - flank[:, None]]))
+    sheet.reserve(corners)
     if np.any(dotted):
         sheet.key.add(marks.WORDS["beyond"], linestyle=DOTTED)
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from gatviz.core.arrays import Array
 from gatviz.figures import edges, marks
-from gatviz.figures.lettering import LONGEST_NAME, printable
 from gatviz.figures.marks import WORDS
 from gatviz.figures.nodes import Look, draw_nodes, name_nodes
 from gatviz.figures.scales import Scale
@@ -34,12 +33,7 @@ def _neighbours(sheet: Sheet, shown: Selection, most: int) -> tuple[Array, Array
     assert shown.focused is not None
     nodes, values = _line(shown, shown.weights, shown.focused)
     other = nodes != shown.focused
-    name, node_id = shown.graph.names[shown.focused], shown.graph.node_ids[shown.focused]
-    if shown.graph.bonds is not None:
-        name = f"atom {node_id} ({name})"
-    elif name.isdigit():
-        name = f"node {name}"
-    name = printable(name, 2 * LONGEST_NAME)
+    name = shown.focus_name
     edges.note_repeats(sheet, shown.weights.cells)
     sheet.key.notes.append(
         f"Arrows: what each node takes from {name}."

@@ -55,7 +55,7 @@ def plot_graph(
     else:
         shown = Selection(trace, layer, head, focus, member, scale, **options)
         _draw_trace(sheet, shown)
-    whole.note_outcome(sheet, shown)
+    whole.note_outcome(sheet, shown, shown.focused if isinstance(trace, Explanation) else None)
     return sheet.close(shown.legend)
 
 

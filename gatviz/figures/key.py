@@ -24,6 +24,7 @@ from gatviz.figures.lettering import AS_TYPED, SIZE
 if TYPE_CHECKING:
     from gatviz.figures.scales import Scale
 
+GROUPS = ("edges", "classes", "types", "marks")  # each starts a new row
 LISTED_CLASSES = 12
 # Lengths in font sizes.
 LINE, BAR, HANDLE, GAP = 1.45, 0.75, 1.1, 1.0
@@ -35,7 +36,7 @@ class Key:
     def __init__(self, ink: str, muted: str) -> None:
         self.ink, self.muted = ink, muted
         self.scales: list[Scale] = []
-        self.groups: dict[str, dict[str, Line2D]] = {"classes": {}, "types": {}, "marks": {}}
+        self.groups: dict[str, dict[str, Line2D]] = {name: {} for name in GROUPS}
         self.notes: list[str] = []
 
     def add(self, label: str, group: str = "marks", **style: Any) -> None:

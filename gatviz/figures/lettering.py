@@ -52,7 +52,7 @@ def _lines(paragraph: str, width: float) -> list[str]:
 
 
 def signed(value: float) -> str:
-    return f"{value:+.2g}".replace("-", "−") if abs(value) < 10 else f"{value:+,.0f}"
+    return (f"{value:+#.2g}" if abs(value) < 9.9 else f"{value:+,.0f}").replace("-", "−")
 
 
 def clear_places(centres: Array, radii: Array, sizes: Array, taken: Array, box: Array) -> Array:

@@ -14,13 +14,14 @@ from gatviz.core.cells import Cells
 from gatviz.core.trace import Trace
 from gatviz.figures import colours, lettering, marks
 from gatviz.figures.edges import note_repeats
-from gatviz.figures.explained import selection_of, telling_edges
+from gatviz.figures.explained import selection_of
 from gatviz.figures.key import in_grid
 from gatviz.figures.marks import WORDS
 from gatviz.figures.quantities import fitted_top
 from gatviz.figures.scales import Scale, attention_scale, chosen_scale
 from gatviz.figures.selection import Selection
 from gatviz.figures.sheet import MOST_VECTORS, Sheet
+from gatviz.figures.telling import links_of, nodes_of, telling
 from gatviz.layout.ordering import blocks
 from gatviz.layout.pooling import Pooling
 
@@ -61,20 +62,27 @@ def plot_matrix(
 
 
 def _draw_flow(sheet: Sheet, shown: Selection, why: Explanation) -> complex:
-    chief = why.edge_index[:, telling_edges(why)]
-    among = np.isin(why.edge_index, chief).all(axis=0)
-    cells = Cells(np.searchsorted(shown.nodes, why.edge_index[:, among]), shown.graph.n)
+    chief = nodes_of(telling(links_of(why, shown.nodes), shown.focused), shown.focused)
+    ends = np.searchsorted(shown.nodes, why.edge_index)
+    among = np.isin(ends, chief).all(axis=0)
+    cells = Cells(ends[:, among], shown.graph.n)
     flow = cells.values(why.flow[among, None])[0]
-    order = shown.order[np.isin(shown.nodes[shown.order], [*chief.ravel(), why.node or 0])]
+    order = shown.order[np.isin(shown.order, chief)]
     palette = colours.alpha_palette(sheet.theme)
     scale = chosen_scale(shown, palette, (0, fitted_top(flow)), "attention flow")
     if not among.all():
         sheet.key.notes.append(f"{among.sum():,} of {among.size:,} edges in reach.")
-    return _draw(sheet, shown, scale, cells, flow, order)
+    return _draw(sheet, shown, scale, cells, flow, order, "no flow")
 
 
 def _draw(
-    sheet: Sheet, shown: Selection, scale: Scale, cells: Cells, values: Array, order: Array
+    sheet: Sheet,
+    shown: Selection,
+    scale: Scale,
+    cells: Cells,
+    values: Array,
+    order: Array,
+    blank: str = WORDS["no_edge"],
 ) -> complex:
     """Row k spans k − ½ to k + ½, as in imshow. Returns the room that the labels take."""
     n, focused, ax = len(order), shown.focused, sheet.open()
@@ -94,7 +102,7 @@ def _draw(
     sheet.key.scales.append(scale)
     note_repeats(sheet, cells)
     if len(values) < np.ceil(n / pooling.span) ** 2:
-        sheet.key.add(WORDS["no_edge"], marker="s", mfc="none", mew=0.5)
+        sheet.key.add(blank, marker="s", mfc="none", mew=0.5)
     _boxes(ax, 0, n, 0, n, fc="none", ec=sheet.faint, lw=0.5, clip_on=False)
     if focused is not None:
         line = (rank[focused], rank[focused] + 1)

@@ -15,6 +15,7 @@ from gatviz.core.cells import Cells
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
 from gatviz.core.trace import LayerTrace, Trace
+from gatviz.figures.lettering import LONGEST_NAME, printable
 from gatviz.figures.quantities import COLOURS, SCALES, fitted_top
 from gatviz.layout.arrangement import Arrangement, arrange, in_unit_square, row_order
 
@@ -89,6 +90,15 @@ class Selection:
         if self.focus not in self.graph.node_numbers:
             raise InputError(f"focus is {self.focus!r}, but no node of this graph has that id")
         return self.graph.node_numbers[self.focus]
+
+    @property
+    def focus_name(self) -> str:
+        """The focused node, as a sentence names it."""
+        assert self.focused is not None
+        name = printable(self.graph.names[self.focused], 2 * LONGEST_NAME)
+        if self.graph.bonds is not None:
+            return f"atom {self.focused} ({name})"
+        return f"node {name}" if name.isdigit() else name
 
     @cached_property
     def layer_number(self) -> int:

@@ -59,17 +59,19 @@ def draw_density(sheet: Sheet, shown: Selection, z: Array, opacity: float = 1) -
     sheet.key.notes.append(f"{graph.n:,} nodes: {WORDS['density']}.")
 
 
-def note_outcome(sheet: Sheet, shown: Selection) -> None:
-    """What the model predicts for the graph as a whole, if that is its task."""
+def note_outcome(sheet: Sheet, shown: Selection, node: int | None = None) -> None:
+    """What the model predicts for the graph as a whole, or else for this node."""
     prediction, names = shown.trace.prediction, shown.graph.class_names
-    if prediction is None or not prediction.per_graph:
+    if prediction is None or (node is None and not prediction.per_graph):
         return
-    both = [prediction.predicted[shown.member], prediction.truth[shown.member]]
-    both = both if prediction.known[shown.member] else both[:1]
+    row = shown.member if prediction.per_graph else shown.nodes[node]
+    both = [prediction.predicted[row], prediction.truth[row]][: 1 + int(prediction.known[row])]
     if isinstance(prediction, Classes):
         texts = [names[k] if k < len(names) else f"Class {k}" for k in both]
-    elif isinstance(prediction, Values):
-        texts = [f"{values[0]:.3g}".replace("-", "−") for values in both]
     else:
-        return
-    sheet.key.notes.append(f"Predicted {'; true '.join(texts)}.")
+        texts = [f"{values[0]:.3g}".replace("-", "−") for values in both]
+    if prediction.covered[row] and isinstance(prediction, Classes | Values):
+        subject = "Predicted" if prediction.per_graph else f"For {shown.focus_name}, predicted"
+        is_right = isinstance(prediction, Classes) and len(both) == 2 and both[0] == both[1]
+        outcome = f"{texts[0]}, rightly" if is_right else "; true ".join(texts)
+        sheet.key.notes.insert(0, f"{subject} {outcome}.")
