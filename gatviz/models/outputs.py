@@ -8,7 +8,7 @@ import numpy as np
 from gatviz.core import batches
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
-from gatviz.core.graph import Graph
+from gatviz.core.graph import UNLABELLED, Graph
 
 OUTPUTS = ("logits", "probabilities", "values", "labels", "none")
 SMALLEST = 1e-30  # stands in for a probability of 0, whose logarithm is not finite
@@ -29,6 +29,17 @@ def task_of(graph: Graph, output: str | None) -> str:
     if ((targets == 0) | (targets == 1) | np.isnan(targets)).all():
         return "labels"
     return "values" if output is None else "classes"
+
+
+def labelled_type(graph: Graph) -> str | None:
+    """In a typed graph, the one type whose nodes have classes or targets."""
+    if graph.types is None or batches.truth_per_graph(graph):
+        return None
+    known = graph.labels != UNLABELLED
+    if graph.targets is not None:
+        known = ~np.isnan(graph.targets).all(axis=1)
+    kinds = np.unique(graph.types.of_node[known])
+    return graph.types.node_types[kinds[0]] if len(kinds) == 1 else None
 
 
 def as_logits(

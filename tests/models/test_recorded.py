@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from gatviz.core import batches
 from gatviz.core.errors import InputError
-from gatviz.core.graph import Graph
+from gatviz.core.graph import Graph, Types
 from gatviz.core.trace import Conditions
 from gatviz.data import limits
 from gatviz.models.csv_export import attention_csv
@@ -211,6 +211,60 @@ def test_one_column_is_taken_only_for_the_logit_of_two_classes(column, message):
     assert trace.predicted.tolist() == [0, 1, 1]
 
 
+def test_output_says_what_the_logits_are():
+    index, alpha = attention(3)
+    graph = Graph(index, np.ones(3), [0, 1, 1])
+    for scores in ([0.2, 0.9, 0.4], [[0.8, 0.2], [0.1, 0.9], [0.6, 0.4]]):
+        model = recorded(
+            [(index, alpha)], scores, output="probabilities" if scores[0] == 0.2 else None
+        )
+        assert_allclose(model.run(graph).prediction.probabilities[:, 1], [0.2, 0.9, 0.4])
+    graph = Graph(index, np.ones(3), targets=np.array([[0.5], [2], [1]]))
+    assert recorded([(index, alpha)], [1, 1, 1]).run(graph).prediction.error.tolist() == [0.5, 1, 0]
+
+
+def test_dense_matrices():
+    matrix = np.random.default_rng(0).dirichlet(np.ones(4), (2, 4))
+    graph = Graph([[0, 1], [1, 0]], np.ones(4))
+    trace = recorded([matrix, matrix[0]]).run(graph)
+    source, target = trace.layers[0].edge_index
+    assert_array_equal(trace.layers[0].alpha.T, matrix[:, target, source])
+    assert [layer.alpha.shape for layer in trace.layers] == [(16, 2), (16, 1)]
+    assert trace.layers[0].dense and recorded(trace.to_frame()).run(graph).layers[0].dense
+    with pytest.raises(InputError, match="swapped"):
+        recorded(matrix.transpose(0, 2, 1))
+
+
+def test_a_padded_batch_of_matrices():
+    matrix = np.full((2, 1, 3, 3), 1 / 3)
+    matrix[0] = [0.25, 0.75, 0]
+    graph, model = Graph([[0], [1]], np.ones(5), batch=np.array([0, 0, 1, 1, 1])), recorded(matrix)
+    assert model.run(batches.member(graph, 0)).layers[0].alpha.ravel().tolist() == [0.25, 0.75] * 2
+    trace = model.run(graph)
+    assert trace.layers[0].edge_index[:, 4].tolist() == [2, 2]
+    again = read_csv("a.csv", as_csv(trace))
+    pd.testing.assert_frame_equal(again.run(again.graph()).to_frame(), trace.to_frame(), False)
+
+
+@pytest.mark.parametrize(("weight", "per_relation"), [(1.0, True), (0.5, False)])
+def test_relations(weight, per_relation):
+    keys = ("actor", "acts", "film"), ("actor", "directs", "film")
+    types = Types(("film", "actor"), np.array([0, 1, 1]), keys, np.array([0, 0, 1]))
+    graph = Graph([[1, 2, 2], [0, 0, 0]], np.ones(3), [1, -1, -1], class_names="ab", types=types)
+    layer = {keys[1]: ([[1], [0]], [weight]), keys[0]: ([[0, 1], [0, 0]], [weight / 2] * 2)}
+    trace = recorded([layer], [[0, 3]]).run(graph)
+    assert trace.predicted.tolist() == [1, -1, -1]
+    for model in (recorded(layer), recorded(trace.to_frame()), read_csv("a.csv", as_csv(trace))):
+        [ours] = model.run(graph).layers
+        assert ours.edge_index.tolist() == [[2, 1, 2], [0, 0, 0]]
+        assert (ours.relation.tolist(), ours.per_relation) == ([1, 0, 0], per_relation)
+        assert (
+            model.run(model.graph()).to_frame().values.tolist() == trace.to_frame().values.tolist()
+        )
+    with pytest.raises(InputError, match="relation 'actor pays film' is in the graph nowhere"):
+        recorded({("actor", "pays", "film"): ([[0], [0]], [1])}).run(graph)
+
+
 def test_no_control_applies():
     model = recorded([attention()])
     graph = model.graph()
@@ -223,9 +277,9 @@ def test_a_member_of_a_recorded_batch():
     (first, a), (second, b) = attention(3), attention(4)
     index = np.hstack([first, second + 3])
     graph = Graph(index, np.ones(7), batch=np.repeat([0, 1], [3, 4]))
-    whole, member = recorded([(index, np.vstack([a, b]))], np.eye(2)), batches.member(graph, 1)
+    whole, member = recorded([(index, np.vstack([a, b]))], 2 * np.eye(2)), batches.member(graph, 1)
     trace = whole.run(member)
-    assert (trace.per_graph, trace.logits.tolist()) == (True, [[0, 1]])
+    assert (trace.per_graph, trace.logits.tolist()) == (True, [[0, 2]])
     assert_same_layers(trace, recorded([(second, b)]).run(member))
     for source in (whole.run(graph), trace):
         assert_same_layers(read_csv("a.csv", as_csv(source)).run(member), trace)

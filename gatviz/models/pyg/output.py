@@ -9,8 +9,9 @@ import torch
 
 from gatviz.core import batches
 from gatviz.core.arrays import Array
-from gatviz.core.graph import UNLABELLED, Graph, places_within
+from gatviz.core.graph import Graph, places_within
 from gatviz.data.pyg_typed import STORES
+from gatviz.models.outputs import labelled_type
 from gatviz.models.pyg.data import is_typed
 
 AMBIGUOUS = (
@@ -39,7 +40,7 @@ def find(output: Any, graph: Graph, task: str, stated: bool) -> Found | None:
     `stated` is whether the user has said what the output is, so that its width need not show it.
     """
     whole = batches.whole(graph)
-    kind = _labelled_type(whole)
+    kind = labelled_type(whole)
     found = [
         rows
         for tensor in tensors(_named(output, ("logits", kind)))
@@ -72,17 +73,6 @@ def _named(output: Any, keys: tuple[str | None, ...]) -> Any:
 
 def _has_truth(graph: Graph) -> bool:
     return any(truth is not None for truth in (graph.y, graph.graph_y, graph.targets))
-
-
-def _labelled_type(graph: Graph) -> str | None:
-    """In a typed graph, the one type whose nodes have classes or targets."""
-    if graph.types is None or not is_typed(graph) or batches.truth_per_graph(graph):
-        return None
-    known = graph.labels != UNLABELLED
-    if graph.targets is not None:
-        known = ~np.isnan(graph.targets).all(axis=1)
-    kinds = np.unique(graph.types.of_node[known])
-    return graph.types.node_types[kinds[0]] if len(kinds) == 1 else None
 
 
 def _rows(tensor: torch.Tensor, graph: Graph, kind: str | None) -> Found | None:

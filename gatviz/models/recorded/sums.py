@@ -8,6 +8,10 @@ from gatviz.core.errors import InputError
 TOLERANCE = 0.01  # enough for bfloat16
 
 
+def sums_to_one(target: Array, alpha: Array) -> bool:
+    return not _sums(target, alpha, _rounding(alpha))[1].any()
+
+
 def check_sums(where: str, edge_index: Array, alpha: Array) -> None:
     source, target = edge_index
     rounding = _rounding(alpha)

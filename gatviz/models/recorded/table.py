@@ -1,7 +1,7 @@
 """A table with a row per layer, head and edge, as edges and α for each layer."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,17 +11,18 @@ from gatviz.data import limits
 from gatviz.data.files.messages import quote
 from gatviz.data.files.tables import TEXT, Table
 from gatviz.models.csv_export import unescape
+from gatviz.models.recorded.layers import MAX_ENTRIES, Node, RecordedLayer, Relation
 
 if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS = ("layer", "head", "source", "target", "alpha")
+OPTIONAL = ("graph", "source_type", "relation", "target_type")
 NEEDED = COLUMNS[2:]
 HEADER_WITHIN = 20  # rows, so that a title may come first
 MAX_LAYERS = MAX_HEADS = 1_000
+MAX_RELATIONS = 10_000
 CHUNK = 100_000  # ids held as Python strings at a time
-
-Parsed = tuple[list[tuple[Array, Array]], list[str]]  # (edge_index, alpha) per layer; node ids
 
 
 def header(table: Table) -> tuple[int, list[str]]:
@@ -33,20 +34,21 @@ def header(table: Table) -> tuple[int, list[str]]:
     return 0, []
 
 
-def from_table(table: Table) -> Parsed:
+def from_table(table: Table) -> list[RecordedLayer]:
     row, names = header(table)
     body = table.cells[row + 1 :]
-    columns = {name: body[:, names.index(name)] for name in COLUMNS if name in names}
-    layers, ids = _parse(table.name, columns, lambda k: table.at(row + 1 + k))
-    return layers, [unescape(node) for node in ids]
+    columns = {name: body[:, names.index(name)] for name in COLUMNS + OPTIONAL if name in names}
+    return _parse(table.name, columns, lambda k: table.at(row + 1 + k), unescape)
 
 
-def from_frame(frame: "pd.DataFrame") -> Parsed:
+def from_frame(frame: "pd.DataFrame") -> list[RecordedLayer]:
     columns = {str(name).strip().lower(): column.to_numpy() for name, column in frame.items()}
-    return _parse("The table", columns, lambda k: f"The table, row {frame.index[k]}")
+    return _parse("The table", columns, lambda k: f"The table, row {frame.index[k]}", str)
 
 
-def _parse(name: str, columns: Mapping[str, Array], at: Callable[[int], str]) -> Parsed:
+def _parse(
+    name: str, columns: Mapping[str, Array], at: Callable[[int], str], text: Callable[[str], str]
+) -> list[RecordedLayer]:
     if not columns.keys() >= set(NEEDED):
         raise InputError(f"{name} is not recorded attention: expected columns {', '.join(COLUMNS)}")
     if not len(columns["alpha"]):
@@ -55,11 +57,12 @@ def _parse(name: str, columns: Mapping[str, Array], at: Callable[[int], str]) ->
         _numbers(key, columns[key], at) if key in columns else np.zeros(len(columns["alpha"]))
         for key in ("layer", "head", "alpha")
     )
-    ids, (source, target) = _numbered(name, columns["source"], columns["target"])
+    nodes, (source, target) = _nodes(name, columns, at, text)
+    relations, relation = _relations(name, columns, nodes, source, target, text)
     layers = []
     for k, rows in enumerate(_groups(name, layer, MAX_LAYERS, "layers")):
         heads = [rows[group] for group in _groups(name, head[rows], MAX_HEADS, "heads")]
-        pairs = [source[rows] * len(ids) + target[rows] for rows in heads]
+        pairs = [(relation[r] * len(nodes) + source[r]) * len(nodes) + target[r] for r in heads]
         # Stable sorts pair up an edge that appears twice; the first head keeps its order.
         orders = [np.argsort(pair, kind="stable") for pair in pairs]
         if not all(
@@ -68,8 +71,59 @@ def _parse(name: str, columns: Mapping[str, Array], at: Callable[[int], str]) ->
             raise InputError(f"{name}, layer {k}: the heads do not all list the same edges")
         back = np.argsort(orders[0])
         weights = [alpha[rows[order][back]] for rows, order in zip(heads, orders, strict=True)]
-        layers.append((np.stack([source[heads[0]], target[heads[0]]]), np.stack(weights, axis=1)))
-    return layers, ids
+        edges = np.stack([source[heads[0]], target[heads[0]]])
+        limits.check(name, edges.shape[1], MAX_ENTRIES, "edges in a layer")
+        used, places = np.unique(relation[heads[0]], return_inverse=True)
+        own = tuple(relations[r] for r in used)
+        named = (places, own) if all(key[1] for key in own) else (None, ())
+        layers.append(RecordedLayer(edges, np.stack(weights, axis=1), nodes, *named))
+    return layers
+
+
+def _nodes(
+    name: str, columns: Mapping[str, Array], at: Callable[[int], str], text: Callable[[str], str]
+) -> tuple[list[Node], Array]:
+    """The distinct nodes, and the place there of each row's source and target."""
+    ids, index = _numbered(name, columns["source"], columns["target"])
+    kinds: list[Any] = [None]
+    graphs: list[Any] = [None]
+    kind = graph = np.zeros(1, int)
+    if columns.keys() >= {"source_type", "target_type"}:
+        kinds, kind = _numbered(name, columns["source_type"], columns["target_type"])
+        kinds = list(map(text, kinds))
+    if "graph" in columns:
+        found, graph = np.unique(_numbers("graph", columns["graph"], at), return_inverse=True)
+        graphs = list(map(int, found))
+    distinct = np.arange(len(ids))
+    if len(kinds) * len(graphs) > 1:
+        distinct, index = np.unique(
+            (graph * len(kinds) + kind) * len(ids) + index, return_inverse=True
+        )
+        limits.check(name, len(distinct), limits.MAX_NODES, "nodes")
+    parts = np.unravel_index(distinct, (len(graphs), len(kinds), len(ids)))
+    nodes = [Node(graphs[g], kinds[k], text(ids[i])) for g, k, i in np.transpose(parts).tolist()]
+    return nodes, index.reshape(2, -1)
+
+
+def _relations(
+    name: str,
+    columns: Mapping[str, Array],
+    nodes: list[Node],
+    source: Array,
+    target: Array,
+    text: Callable[[str], str],
+) -> tuple[list[Relation], Array]:
+    """The distinct relations, and each row's. One with no name stands for none."""
+    if "relation" not in columns:
+        return [(None, "", None)], np.zeros(len(source), int)
+    names, (named,) = _numbered(name, columns["relation"])
+    kinds, kind = np.unique([node.kind or "" for node in nodes], return_inverse=True)
+    key = (named * len(kinds) + kind[source]) * len(kinds) + kind[target]
+    _, first, relation = np.unique(key, return_index=True, return_inverse=True)
+    limits.check(name, len(first), MAX_RELATIONS, "relations")
+    return [
+        (nodes[source[k]].kind, text(names[named[k]]), nodes[target[k]].kind) for k in first
+    ], relation
 
 
 def _numbers(name: str, column: Array, at: Callable[[int], str]) -> Array:
