@@ -103,7 +103,7 @@ def effect_palette(theme: str) -> list[str]:
 
 
 def element_colour(symbol: str, theme: str = "light") -> str:
-    colour = ELEMENTS.get(symbol, OTHER_ELEMENT)
+    colour = ELEMENTS.get(symbol.rstrip("+-−0123456789"), OTHER_ELEMENT)
     return colour if theme == "light" else _blend((colour, "#ffffff"), np.array([0.45]))[0]
 
 

@@ -35,7 +35,10 @@ RELATIVE_WIDTH_POWER = 2.5  # so that a plain mean, halfway up the log scale, is
 # Attention between nodes that no edge joins is a dotted arc, and only the strongest is drawn.
 BEYOND_DASHES = (1, 2)
 BEYOND_BEND = 0.18  # how far the arc's control point lies from the straight line, over its length
-BEYOND_PER_NODE = 2
+BEYOND_PER_NODE, MOST_BEYOND = 2, 40
+
+# A neighbourhood's inner ring, its outer ring, and each neighbour's share of the outer one.
+FIRST_HOP, SECOND_HOP, SECOND_HOP_EACH = 24, 72, 8
 
 NAMED_NODES = 16  # a graph this small shows every name
 NAMED_LINKS = 24  # a focused node names this many neighbours

@@ -32,3 +32,10 @@ def fitted_top(values: Array) -> float:
         return 1.0
     unit = 10 ** np.floor(np.log10(largest))
     return float(f"{unit * ROUND_NUMBERS[np.argmax(unit * ROUND_NUMBERS >= largest * 0.9999)]:.2g}")
+
+
+def value_range(truth: Array, predicted: Array) -> tuple[float, float]:
+    """The ends of the one scale that a regression's truths and predictions share."""
+    both = np.append(truth, predicted)
+    finite = both[np.isfinite(both)]
+    return (float(finite.min()), float(finite.max())) if len(finite) else (0, 1)

@@ -1,23 +1,22 @@
-"""Plain columns for the browser. Numbers are whole multiples of the last digit that is shown."""
+"""The columns that no slider changes: nodes, their places, and which cells there are."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from gatviz.analysis.measures import entropy, max_entropy
-from gatviz.core.arrays import Array, ranges
+from gatviz.core.arrays import Array
 from gatviz.core.cells import Cells
-from gatviz.core.parallel import across_cores
-from gatviz.figures.colours import UNKNOWN, class_colours
+from gatviz.core.graph import Graph
+from gatviz.figures import bonds, colours
 from gatviz.layout.arrangement import Arrangement
+from gatviz.layout.density import density
 from gatviz.layout.spring_layout import node_radius
-from gatviz.page.window import Pooling, Window
+from gatviz.page.constants import BITS_DECIMALS, MOST_NODES
+from gatviz.page.window import Window, joined
 from gatviz.state.experiment import Experiment, Roles
-from gatviz.state.snapshot import Pairs
 
 Columns = dict[str, Any]
-BITS_DECIMALS = 2
 
 
 def alpha_decimals(cells: Sequence[Cells]) -> int:
@@ -27,112 +26,108 @@ def alpha_decimals(cells: Sequence[Cells]) -> int:
 
 
 def rounded(values: Array, decimals: int) -> Array:
+    """Whole multiples of the last digit that the page shows."""
     whole = np.rint(np.multiply(values, 10**decimals, dtype=float))
     return whole.astype(np.uint16 if decimals <= 4 else np.uint32)
 
 
-def with_mean(alpha: Array) -> Array:
-    """(heads, cells), with the heads' mean as one more row if there are several."""
-    return alpha if len(alpha) == 1 else np.vstack([alpha, alpha.mean(axis=0)])
-
-
 def scene(
     experiment: Experiment,
+    graph: Graph,
     arrangement: Arrangement,
     roles: Roles,
     cells: tuple[Cells, ...],
+    layers: tuple[tuple[str, bool], ...],
     sent: Window,
     decimals: int,
 ) -> Columns:
-    """What no slider changes about the nodes and cells that are sent."""
-    graph = experiment.graph
+    """`graph` is the experiment's, less cut edges. `layers` has each one's name and `dense`."""
     nodes = np.arange(graph.n) if sent.nodes is None else sent.nodes
-    labels = graph.labels[arrangement.order]
-    starts = np.flatnonzero(np.diff(labels, prepend=-2))
     unreliable = np.zeros(graph.n, bool) if experiment.unreliable is None else experiment.unreliable
+    positions, types = arrangement.positions, graph.types
+    is_crowded = graph.n > MOST_NODES and (sent.drawn is None or not len(sent.drawn))
+    molecule = (
+        _molecule(graph, positions) if bonds.is_molecule(graph) and sent.nodes is None else None
+    )
+    # Where the layers do not simply run on the graph's edges, those are drawn as well.
+    has_links = molecule is None and sent.nodes is None and not all(map(len, cells))
     return sent.about | {
         "subject": experiment.token,
         "whole": sent.nodes is None,
         "decimals": decimals,
         "n": graph.n,
         "directed": graph.directed,
-        "radius": node_radius(graph.n),
+        "radius": molecule["radius"] if molecule else node_radius(graph.n),
         "classes": graph.class_names,
-        "colours": class_colours(len(graph.class_names)),
-        "unknown": UNKNOWN,
-        "blocks": {"start": starts.astype(np.int32), "label": labels[starts].astype(np.int16)},
+        "colours": colours.class_colours(len(graph.class_names)),
+        "blocks": _runs(graph.labels[arrangement.order]),
+        "typeBlocks": types and _runs(types.of_node[arrangement.order]),
+        "types": types and types.node_types,
+        "relations": types and [relation for _, relation, _ in types.relations],
         "node": nodes.astype(np.int32),
-        "name": [graph.node_ids[node] for node in nodes.tolist()],
-        "x": arrangement.positions[nodes, 0].astype(np.float32),
-        "y": arrangement.positions[nodes, 1].astype(np.float32),
+        "name": [experiment.titles[node] for node in nodes.tolist()],
+        "id": [graph.node_ids[node] for node in nodes.tolist()] if graph.has_names else None,
+        "x": positions[nodes, 0].astype(np.float32),
+        "y": positions[nodes, 1].astype(np.float32),
         "rank": arrangement.rank[nodes].astype(np.int32),
         "label": graph.labels[nodes].astype(np.int16),
+        "type": types and types.of_node[nodes].astype(np.int16),
         "trainedOn": (roles.training[nodes] + 2 * roles.validation[nodes]).astype(np.uint8),
         "unreliable": unreliable[nodes].astype(np.uint8),
-        "layers": [_edges(layer, sent.of_layer(k), nodes) for k, layer in enumerate(cells)],
+        "shown": None if sent.drawn is None else np.isin(nodes, sent.drawn).astype(np.uint8),
+        "density": _density(graph, positions, sent) if is_crowded else None,
+        "molecule": molecule,
+        "links": [*graph.edge_index.astype(np.int32)] if has_links else None,
+        "layers": [
+            _edges(graph, cells[k], sent.of_layer(k), nodes, is_dense) | {"name": name}
+            for k, (name, is_dense) in enumerate(layers)
+        ],
     }
 
 
-def _edges(cells: Cells, chosen: Array | slice, nodes: Array) -> Columns:
+def _runs(labels: Array) -> Columns:
+    starts = np.flatnonzero(np.diff(labels, prepend=-2))
+    return {"start": starts.astype(np.int32), "label": labels[starts].astype(np.int16)}
+
+
+def _edges(
+    graph: Graph, cells: Cells, chosen: Array | slice, nodes: Array, is_dense: bool
+) -> Columns:
     """The chosen cells, with their ends numbered by place in the sorted `nodes`."""
-    return {
+    most = np.log2(np.maximum(cells.degree[nodes], 1))
+    columns = {
         "source": np.searchsorted(nodes, cells.source[chosen]).astype(np.int32),
         "target": np.searchsorted(nodes, cells.target[chosen]).astype(np.int32),
         "degree": cells.degree[nodes].astype(np.int32),
-        "maxEntropy": rounded(max_entropy(cells.degree[nodes]), BITS_DECIMALS),
     }
+    if cells.relation is not None:
+        columns["relation"] = cells.relation[chosen].astype(np.int16)
+        columns["rowSize"] = cells.row_size[chosen].astype(np.int32)
+        most = cells.entropy(1 / cells.row_size[None])[0, nodes] if cells.per_relation else most
+    if is_dense:
+        columns["beyond"] = (~joined(graph, cells)[chosen]).astype(np.uint8)
+    return columns | {"maxEntropy": rounded(most, BITS_DECIMALS)}
 
 
-def frame(
-    alphas: tuple[Array, ...],
-    predicted: Array | None,
-    flipped: Array,
-    mutes: Pairs,
-    cells: tuple[Cells, ...],
-    sent: Window,
-    decimals: int,
-) -> Columns:
-    """What the sliders change. Each layer's columns hold every head, and then their mean."""
-    nodes = np.arange(len(flipped)) if sent.nodes is None else sent.nodes
-    rows = nodes if sent.nodes is None else nodes[nodes == sent.about["detail"]]
-    classes = np.full(len(nodes), -1) if predicted is None else predicted[nodes]
+def _density(graph: Graph, positions: Array, sent: Window) -> Columns:
+    palette = colours.class_colours(len(graph.class_names))
+    image = colours.density_image(density(positions, graph.labels, sent.box), palette)
+    return {"box": sent.box, "side": len(image), "pixels": image[::-1].ravel()}
+
+
+def _molecule(graph: Graph, positions: Array) -> Columns:
+    z = positions @ [1, 1j]
+    radius = min(bonds.atom_radius(graph, z), 0.045)
+    solid, dashed, lettered = bonds.skeleton(graph, z, radius)
+    symbols = [graph.names[atom] for atom in np.flatnonzero(lettered)]
     return {
-        "heads": [len(alpha) for alpha in alphas],
-        "muted": mutes,
-        "alpha": [
-            rounded(with_mean(alpha[:, sent.of_layer(k)]), decimals)
-            for k, alpha in enumerate(alphas)
-        ],
-        "entropy": [_entropy(*layer, rows) for layer in zip(cells, alphas, strict=True)],
-        "predicted": classes.astype(np.int16),
-        "flipped": flipped[nodes].astype(np.uint8),
-    }
-
-
-def _entropy(cells: Cells, alpha: Array, rows: Array) -> Array:
-    if len(rows) < cells.n:
-        alpha = alpha[:, ranges(cells.row_start[rows], cells.degree[rows])]
-    return rounded(entropy(with_mean(alpha), cells.degree[rows]), BITS_DECIMALS)
-
-
-def pooled(
-    poolings: tuple[Pooling, ...], alphas: tuple[Array, ...], decimals: int
-) -> list[Columns]:
-    return [_pooled(*pair, decimals) for pair in zip(poolings, alphas, strict=True)]
-
-
-def _pooled(pooling: Pooling, alpha: Array, decimals: int) -> Columns:
-    heads = [*alpha, alpha.mean(axis=0)] if len(alpha) > 1 else alpha
-    largest = np.empty((len(heads), len(pooling.row)), alpha.dtype)
-
-    def pool(share: slice) -> None:
-        for row, head in zip(largest[share], heads[share], strict=True):
-            row[:] = pooling.largest(head)
-
-    across_cores(pool, len(heads))
-    return {
-        "span": pooling.span,
-        "row": pooling.row.astype(np.int32),
-        "column": pooling.column.astype(np.int32),
-        "alpha": rounded(largest, decimals),
+        "radius": radius,
+        "solid": [[*ends.real, *ends.imag] for ends in solid],
+        "dashed": [[*ends.real, *ends.imag] for ends in dashed],
+        "atoms": np.flatnonzero(lettered).tolist(),
+        "symbols": symbols,
+        "colours": {
+            theme: [colours.element_colour(symbol, theme) for symbol in symbols]
+            for theme in colours.RAMPS
+        },
     }

@@ -6,7 +6,7 @@ from gatviz.analysis import measures
 from gatviz.core.graph import UNLABELLED
 from gatviz.figures.colours import class_colours
 from gatviz.page.markup import render
-from gatviz.page.panels import baseline_scores
+from gatviz.page.readouts import baseline_scores
 from gatviz.state.snapshot import Snapshot
 
 TABLE_CLASSES = 10

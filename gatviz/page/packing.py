@@ -1,4 +1,4 @@
-"""Columns as bytes, for a websocket or a file. js/packing.js reads them back."""
+"""Columns as bytes, for a websocket or a file. scripts/packing.js reads them back."""
 
 import json
 from typing import Any

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from gatviz.page import columns, panels, window
+from gatviz.core.network import Network
+from gatviz.layout.pooling import Box
+from gatviz.page import columns, frame, panels, pooled, readouts, tints, window
 from gatviz.page.matters import matters
+from gatviz.page.share import share
 from gatviz.page.why import what_if
-from gatviz.page.window import Box
-from gatviz.state.snapshot import Snapshot
+from gatviz.state.snapshot import MEAN, Snapshot
 
 # Each fills the slot of its name in templates/page.html, while that panel is open.
 SIDE_PANELS: dict[str, Callable[[Snapshot], str]] = {
@@ -15,40 +17,145 @@ SIDE_PANELS: dict[str, Callable[[Snapshot], str]] = {
     "matters": matters,
     "whatif": what_if,
     "data": panels.report,
+    "share": share,
 }
+EVERY_HEAD_UP_TO = 30_000  # weights; of more, only the head on show is sent
+
+Parts = dict[str, Any]
 
 
-def plot_parts(snapshot: Snapshot, boxes: Mapping[str, Box] | None = None) -> dict[str, Any]:
-    """The columns for both plots.
+def plot_parts(snapshot: Snapshot, boxes: Mapping[str, Box] | None = None) -> Parts:
+    """The columns for both plots: "scene" has what no slider changes, and "frame" the rest.
 
-    "scene" holds what no slider changes, and "frame" the rest. Of a large graph, only what is in
-    the plots' `boxes` is sent, with the matrix "pooled". With no boxes, any graph is sent whole.
+    Of a large graph, only what lies in the plots' `boxes` is sent, and the matrix comes in
+    "blocks". With no boxes, as for an offline file, everything is sent.
     """
-    memo, cells = snapshot.memo, snapshot.cells
+    memo, cells, arrangement = snapshot.memo, snapshot.cells, snapshot.arrangement
     decimals = memo(columns.alpha_decimals, cells)
-    sent = window.EVERYTHING
-    pooled = None
-    if boxes is not None and not window.fits_whole(cells):
-        sent = window.of(snapshot, boxes)
-        poolings = memo(window.poolings, snapshot.arrangement, cells, boxes.get("matrix"))
-        pooled = memo(columns.pooled, poolings, snapshot.alphas, decimals)
-    fixed = snapshot.experiment, snapshot.arrangement, snapshot.roles
-    changing = snapshot.alphas, snapshot.predicted, snapshot.flipped, snapshot.mutes
-    return {
-        "scene": memo(columns.scene, *fixed, cells, sent, decimals),
-        "frame": memo(columns.frame, *changing, cells, sent, decimals),
-        "pooled": pooled,
+    counts = tuple(map(len, snapshot.alphas))
+    is_whole = boxes is None or window.fits_whole(cells)
+    sent = window.EVERYTHING if boxes is None or is_whole else window.of(snapshot, boxes)
+    is_lean = boxes is not None and (not is_whole or _is_heavy(snapshot))
+    heads = _heads(snapshot, is_lean)
+
+    layers = tuple((layer.name, layer.dense) for layer in snapshot.layers)
+    graphs = snapshot.experiment, snapshot.graph
+    shades = _tints(snapshot, heads)
+    parts = {
+        "scene": memo(
+            columns.scene, *graphs, arrangement, snapshot.roles, cells, layers, sent, decimals
+        ),
+        "frame": memo(
+            frame.frame,
+            counts,
+            snapshot.mutes,
+            memo(frame.weights, heads, cells, sent, decimals),
+            memo(frame.outcome, snapshot.prediction, snapshot.flipped, bool(snapshot.active), sent),
+            _outputs(snapshot, is_offline=boxes is None),
+            shades and memo(tints.columns, shades, sent),
+        ),
+    } | dict.fromkeys(("thumbnails", "blocks", "pooled"))
+    is_relative = snapshot.settings.scale == "relative"
+    if is_lean:
+        coarse = memo(pooled.coarse_poolings, arrangement, cells)
+        parts["thumbnails"] = memo(pooled.thumbnails, coarse, cells, snapshot.alphas, is_relative)
+    if boxes is not None and not is_whole:
+        shown = snapshot.shown_cells
+        pooling = memo(pooled.pooling, arrangement, shown, boxes.get("matrix"))
+        parts["blocks"] = memo(pooled.blocks, pooling)
+        parts["pooled"] = memo(
+            pooled.values, pooling, shown, snapshot.shown_alpha, is_relative, decimals
+        )
+    return parts
+
+
+def preview_parts(now: Snapshot, last: Snapshot, boxes: Mapping[str, Box]) -> Parts | None:
+    """The head on show alone, if T or σ is all that has changed on a large graph since `last`.
+
+    That takes a fraction of a whole pass. The rest of the page stays as it was, marked as stale.
+    """
+    sliders: dict[str, Any] = {"temperature": now.settings.temperature, "noise": now.settings.noise}
+    is_dragged = now.settings != last.settings and now.settings == last.settings._replace(**sliders)
+    network = now.model
+    if not (
+        is_dragged
+        and isinstance(network, Network)
+        and network is last.model
+        and now.source is last.source
+    ):
+        return None
+    if window.fits_whole(last.cells) or last.shown_head == MEAN or network.kind == "features":
+        return None
+    memo, layer, head, cells = now.memo, last.shown_layer, last.shown_head, last.shown_cells
+    alpha = cells.values(
+        network.head_alpha(now.graph, layer, head, now.conditions, now.features)[:, None]
+    )
+    heads = tuple(
+        frame.Heads((head,), alpha) if k == layer else frame.Heads((), alpha[:0])
+        for k in range(len(last.cells))
+    )
+    decimals = memo(columns.alpha_decimals, last.cells)
+    pooling = memo(pooled.pooling, last.arrangement, cells, boxes.get("matrix"))
+    stale = plot_parts(last, boxes)
+    layers = frame.weights(heads, last.cells, window.of(last, boxes), decimals)
+    layers = [
+        new if k == layer else old
+        for k, (new, old) in enumerate(zip(layers, stale["frame"]["layers"], strict=True))
+    ]
+    return stale | {
+        "frame": stale["frame"] | {"layers": layers, "stale": True},
+        "pooled": pooled.values(
+            pooling, cells, alpha[0], now.settings.scale == "relative", decimals
+        ),
     }
 
 
-def html_parts(snapshot: Snapshot, with_baselines: bool = True) -> dict[str, str]:
+def html_parts(
+    snapshot: Snapshot, with_baselines: bool = True, is_offline: bool = False
+) -> dict[str, str]:
     """The HTML for each slot of the page. Of the side panels, only the open one."""
-    key = snapshot.experiment, snapshot.roles, snapshot.predicted is not None, bool(snapshot.active)
+    is_lean = not is_offline and (not window.fits_whole(snapshot.cells) or _is_heavy(snapshot))
     slots = {
-        "readouts": panels.readouts(snapshot, with_baselines),
-        "legend": snapshot.memo(panels.legend, *key),
-        "caption": panels.caption(snapshot.settings.graph),
+        "readouts": readouts.readouts(snapshot, with_baselines),
+        "legend": readouts.legend(snapshot, _tints(snapshot, _heads(snapshot, is_lean))),
+        "caption": readouts.caption(snapshot.settings.graph),
+        "about": readouts.about(snapshot),
     }
+    if not is_offline:
+        slots["mistakes"] = readouts.mistakes(snapshot)
     if side_panel := SIDE_PANELS.get(snapshot.settings.panel):
         slots[snapshot.settings.panel] = side_panel(snapshot)
     return slots
+
+
+def _is_heavy(snapshot: Snapshot) -> bool:
+    return sum(alpha.size for alpha in snapshot.alphas) > EVERY_HEAD_UP_TO
+
+
+def _heads(snapshot: Snapshot, is_lean: bool) -> tuple[frame.Heads, ...]:
+    """Every head or, if that is too much, the one on show and the outer hop's mean."""
+    wanted = frame.every_head(tuple(map(len, snapshot.alphas)))
+    if is_lean:
+        kept: dict[int, tuple[int, ...]] = {snapshot.shown_layer: (snapshot.shown_head,)}
+        if (outer := window.adjacent_layer(snapshot)) is not None:
+            kept[outer] = wanted[outer][-1:]
+        wanted = tuple(kept.get(k, ()) for k in range(len(wanted)))
+    return snapshot.memo(frame.chosen_heads, snapshot.alphas, wanted)
+
+
+def _tints(snapshot: Snapshot, heads: tuple[frame.Heads, ...]) -> tints.Tints | None:
+    seen = snapshot.trace, snapshot.prediction, heads, snapshot.cells
+    return snapshot.memo(tints.tints, snapshot.colour, snapshot.readout, *seen)
+
+
+def _outputs(snapshot: Snapshot, is_offline: bool) -> columns.Columns | None:
+    prediction = snapshot.prediction
+    if prediction is None:
+        return None
+    if prediction.output.size <= frame.ALL_OUTPUTS_UP_TO or (
+        is_offline and prediction.task == "values"
+    ):
+        return snapshot.memo(frame.outputs, prediction, snapshot.unedited, None)
+    if snapshot.node is None or is_offline:
+        return None
+    return snapshot.memo(frame.outputs, prediction, snapshot.unedited, snapshot.node)

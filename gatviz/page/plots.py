@@ -9,7 +9,8 @@ from bokeh.models import ColumnDataSource, LinearColorMapper, PanTool, Range1d, 
 from bokeh.plotting import figure
 from bokeh.transform import transform
 
-from gatviz.figures.colours import RAMPS, alpha_palette
+from gatviz.figures import colours
+from gatviz.page import constants
 
 BOX = "left right top bottom"
 CIRCLE = "x y size fill_color"
@@ -17,18 +18,27 @@ OUTLINE = "line_width line_color"
 SEGMENT = f"x0 y0 x1 y1 {OUTLINE} line_alpha"
 TEXT = "x y text text_color"
 FONT: dict[str, Any] = {
-    "text_font": value("Inter, system-ui, Helvetica, Arial, sans-serif"),
+    "text_font": value(constants.FONT),
     "text_baseline": "middle",
 }
 
 
 @cache
 def figure_specs() -> dict[str, Any]:
-    """Everything that js/plot.js needs to draw. Scripts find each data source by its name."""
+    """Everything that scripts/plot.js needs to draw. Scripts find each data source by its name."""
     return {
         "graph": _as_json(_graph()),
         "matrix": _as_json(_matrix()),
-        "palettes": {theme: alpha_palette(theme) for theme in RAMPS},
+        "palettes": {theme: _palettes(theme) for theme in colours.RAMPS},
+    }
+
+
+def _palettes(theme: str) -> dict[str, list[str]]:
+    palettes = {name: colours.node_palette(name, theme) for name in colours.NODE_RAMPS}
+    palettes["readout"] = colours.alpha_palette(theme)[: colours.STEPS // 2 : 4]  # bonds show on it
+    return palettes | {
+        "alpha": colours.alpha_palette(theme),
+        "relative": colours.relative_palette(theme),
     }
 
 
@@ -66,7 +76,7 @@ def _add(
 ) -> None:
     """Add a glyph whose `columns` come from a data source called `name`."""
     source = ColumnDataSource({column: [] for column in columns.split()}, name=name)
-    fields = {column: column for column in source.data if column != "alpha"}
+    fields = {column: column for column in source.data if column not in ("alpha", "shade")}
     renderer = getattr(plot, glyph)(source=source, level=level, **fields, **style)
     renderer.update(nonselection_glyph=None, muted_glyph=None)  # less for a browser to read
 
@@ -78,12 +88,17 @@ def _add(
 def _graph() -> figure:
     plot = _blank()
     _add(plot, "multi_line", "edges", f"xs ys {OUTLINE} line_alpha")
-    _add(plot, "scatter", "rings", f"{CIRCLE} {OUTLINE} line_dash")
-    _add(plot, "scatter", "discs", CIRCLE, line_color=None)
+    _add(plot, "quadratic", "arcs", f"{SEGMENT} cx cy line_dash")
+    _add(plot, "scatter", "rings", f"{CIRCLE} {OUTLINE} line_dash marker")
+    _add(plot, "scatter", "discs", f"{CIRCLE} marker", line_color=None)
     _add(plot, "scatter", "marks", f"{CIRCLE} {OUTLINE} marker")
     _add(plot, "quad", "veil", f"{BOX} fill_color fill_alpha", "overlay", line_color=None)
-    _add(plot, "quadratic", "focus_edges", f"{SEGMENT} cx cy", "overlay", line_cap="round")
+    _add(
+        plot, "quadratic", "focus_edges", f"{SEGMENT} cx cy line_dash", "overlay", line_cap="round"
+    )
     _add(plot, "scatter", "focus_nodes", f"{CIRCLE} {OUTLINE} line_dash marker", "overlay")
+    _add(plot, "segment", "bonds", f"{SEGMENT} line_dash", "overlay", line_cap="round")
+    _add(plot, "text", "atoms", f"{TEXT} text_font_size", "overlay", text_align="center", **FONT)
     label = {"text_font_size": "11px", "text_font_style": "bold", "background_fill_alpha": 0.7}
     columns = f"{TEXT} background_fill_color"
     _add(plot, "text", "names", columns, "overlay", text_align="center", **label, **FONT)
@@ -93,9 +108,9 @@ def _graph() -> figure:
 def _matrix() -> figure:
     plot = _blank()
     scale = LinearColorMapper(palette=["black"], low=0, high=1, name="scale")  # themed by matrix.js
-    colour = transform("alpha", scale)
+    colour = transform("shade", scale)
     _add(plot, "segment", "dividers", SEGMENT)
-    _add(plot, "quad", "cells", f"{BOX} alpha", fill_color=colour, line_color=None)
+    _add(plot, "quad", "cells", f"{BOX} alpha shade", fill_color=colour, line_color=None)
     # The annotation level may draw in the margin.
     _add(plot, "quad", "strips", f"{BOX} fill_color", "annotation", line_color=None)
     columns = f"{TEXT} x_offset y_offset angle text_align"

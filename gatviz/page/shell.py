@@ -8,14 +8,16 @@ from pathlib import Path
 
 from gatviz.core.errors import InputError
 from gatviz.core.scorers import SCORERS
-from gatviz.figures.colours import RAMPS, alpha_palette
+from gatviz.figures.colours import RAMPS, RELATIVE_RANGE, alpha_palette, relative_palette
+from gatviz.figures.marks import WORDS
+from gatviz.page import constants
 from gatviz.page.markup import render
 from gatviz.page.packing import pack
 from gatviz.page.plots import figure_specs
 from gatviz.state.state import KINDS, State
 
 WEB = Path(__file__).with_name("web")
-TITLE = "Graph Attention Network: Attention Matrix Snapshot"
+TITLE = "Graph Attention Network: Attention Matrix View"
 # What an author may show or leave out.
 PARTS = {
     "graph": "Graph",
@@ -65,7 +67,7 @@ def document_head(appearance: Appearance) -> str:
 
 @lru_cache(maxsize=16)
 def packed_page(appearance: Appearance) -> bytes:
-    """What js/page.js builds a page from."""
+    """What scripts/page.js builds a page from."""
     html = render(
         "page",
         title=TITLE,
@@ -74,9 +76,21 @@ def packed_page(appearance: Appearance) -> bytes:
         embedded_parts=EMBEDDED_PARTS,
         bounds={name: State.param[name].bounds for name in ("heads", "temperature", "noise")},
         kinds={kind: SCORERS[kind].title for kind in KINDS},
-        palette=alpha_palette(appearance.theme),
+        palettes={
+            "alpha": alpha_palette(appearance.theme),
+            "relative": relative_palette(appearance.theme),
+        },
+        words=WORDS,
+        ratios=RELATIVE_RANGE,
     )
-    return pack({"html": html, "css": _style(), "figures": figure_specs()})
+    return pack(
+        {
+            "html": html,
+            "css": _style(),
+            "figures": figure_specs(),
+            "shared": constants.for_scripts(),
+        }
+    )
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -14,8 +15,9 @@ from gatviz.core.errors import InputError
 from gatviz.core.graph import UNLABELLED, Graph
 from gatviz.core.network import Network
 from gatviz.core.noise import MAX_NOISY_VALUES, noise_like, with_noise
+from gatviz.core.prediction import Prediction
 from gatviz.core.split import split_of, split_within
-from gatviz.core.trace import Model
+from gatviz.core.trace import Model, Trace
 from gatviz.core.training import Recipe
 from gatviz.data.load import built_in_name, load
 from gatviz.data.scenes import Scene
@@ -43,11 +45,12 @@ class Experiment:
     graph: Graph
     runs: Runs | None = None  # None when there is nothing to learn from
     model: Model | None = None  # the user's own; `runs` then trains only the baselines
-    arranged: Arrangement | None = None
+    arranged: dict[bool, Arrangement] = field(default_factory=dict)  # by `springs`
     token: int = field(default_factory=_tokens.__next__)  # tells a browser of another graph
     _lock: threading.Lock = field(default_factory=threading.Lock)
     _noise: list[tuple[Features, Array]] = field(default_factory=list)
     _roles: Roles | None = None
+    _other_split: "Experiment | None" = None
 
     @classmethod
     def of(cls, graph: Graph, model: Model | None = None) -> "Experiment":
@@ -62,9 +65,9 @@ class Experiment:
         return cls(graph, _baseline_runs(graph, model), model)
 
     @classmethod
-    def given(cls, graph: Any, network: Any, call: Any = None) -> "Experiment | None":
+    def given(cls, graph: Any, network: Any, **how: Any) -> "Experiment | None":
         """From the arguments of `explore` and `export`; None for a built-in graph alone."""
-        model = None if network is None else as_model(network, call)
+        model = None if network is None else as_model(network, **how)
         if graph is None and isinstance(model, Recorded):
             graph = model.graph()
         if model is None:
@@ -85,10 +88,57 @@ class Experiment:
             batches.member(self.graph, min(k, self.members - 1)), self.runs, self.model
         )
 
-    def arrangement(self) -> Arrangement:
+    @once
+    def has_same_nodes(self) -> bool:
+        """Whether every graph of the batch is about the same nodes, as with brain scans."""
+        if self.graph.batch is None or np.ptp(np.bincount(self.graph.batch)):
+            return False
+        names = self.graph.names if self.graph.has_names else self.graph.own_ids
+        return names == names[: self.graph.n // self.members] * self.members
+
+    @once
+    def as_a_whole(self) -> Prediction | None:
+        """The prediction for every graph of the batch, with nothing changed."""
+        return None if self.model is None else self.model.predict(self.graph)
+
+    def needs_a_pass(self, trace: Trace) -> bool:
+        """Whether listing the mistakes would first have to run the model on the whole batch."""
+        return trace.per_graph and "as_a_whole" not in vars(self)
+
+    def with_split(self, split: int | None) -> "Experiment":
+        """A user's model with the masks of another of its graph's splits."""
+        if (
+            self.model is None
+            or split in (None, self.graph.split)
+            or split not in range(self.graph.splits)
+        ):
+            return self
+        other = self._other_split
+        if other is None or other.graph.split != split:
+            other = self._other_split = Experiment.of(self.graph.with_split(split), self.model)
+            other.arranged = self.arranged
+        return other
+
+    @once
+    def titles(self) -> list[str]:
+        """What the page calls each node: its name, with its id if others have that name too."""
+        graph = self.graph
+        if not graph.has_names:
+            return graph.node_ids
+        uses, form = Counter(graph.names), "{} ({})" if graph.bonds is None else "{}{}"
+        return [
+            (name if uses[name] == 1 and graph.bonds is None else form.format(name, id_))
+            if name
+            else id_
+            for name, id_ in zip(graph.names, graph.node_ids, strict=True)
+        ]
+
+    def arrangement(self, springs: bool = False) -> Arrangement:
+        springs = springs and self.graph.positions is not None
         with self._lock:
-            self.arranged = self.arranged or arrange(self.graph)
-        return self.arranged
+            if springs not in self.arranged:
+                self.arranged[springs] = arrange(self.graph, springs)
+        return self.arranged[springs]
 
     def cannot(self) -> dict[str, str]:
         """The controls that do not apply, each with the reason."""
@@ -137,6 +187,8 @@ class Experiment:
 
 def _roles(graph: Graph, model: Model) -> Roles:
     labelled = graph.labels != UNLABELLED
+    if graph.targets is not None and len(graph.targets) == graph.n:
+        labelled |= ~np.isnan(graph.targets).all(axis=1)
     used, stopping = model.trained_on(graph) & labelled, graph.val_mask
     if stopping is None and isinstance(model, Network):
         with suppress(InputError):  # all of this graph's labels are for testing

@@ -49,12 +49,17 @@ WORD, WHOLE = Text(lambda text: text.strip().lower()), Text(int)
 NUMBER = Text(_number, lambda value: repr(float(value)).removesuffix(".0"))
 FLAG = Text(flag, lambda value: str(int(value)))
 POSITION = Text(_position, lambda value: str(value + 1))
+OPTIONAL = Text(
+    lambda text: _position(text) if text else None,
+    lambda value: "" if value is None else POSITION.write(value),
+)
 
 AS_TEXT = {
     "graph": WORD,
     "seed": WHOLE,
     "mixing": NUMBER,
     "member": POSITION,
+    "split": OPTIONAL,
     "kind": WORD,
     "heads": WHOLE,
     "skip": FLAG,
@@ -69,6 +74,11 @@ AS_TEXT = {
     "edits": Text(_edits, lambda edits: "_".join("-".join(map(str, edit)) for edit in edits)),
     "heard": FLAG,
     "near": FLAG,
+    "scale": WORD,
+    "colour": WORD,
+    "readout": POSITION,
+    "relation": OPTIONAL,
+    "springs": FLAG,
     "panel": WORD,
 }
 
@@ -95,6 +105,9 @@ def missing(snapshot: Snapshot) -> dict[str, str]:
         found["layer"] = f"This network has no layer {asked.layer + 1}."
     if asked.head > snapshot.shown_head:
         found["head"] = f"This layer has no head {asked.head + 1}."
+    for name in ("split", "relation"):
+        if getattr(asked, name) not in (None, snapshot.shown_settings()[name]):
+            found[name] = f"There is no {name} {getattr(asked, name) + 1} to choose."
     if idle := [edit for edit in asked.edits if edit not in snapshot.active]:
         found["edits"] = " ".join(dict.fromkeys(_why_idle(edit, snapshot) for edit in idle[:3]))
     return found
@@ -107,3 +120,10 @@ def _why_idle(edit: Edit, snapshot: Snapshot) -> str:
         return f"There is no head {edit.b + 1} in layer {edit.a + 1} to mute."
     a, b = (snapshot.graph.node_ids[k] if k < snapshot.graph.n else k for k in (edit.a, edit.b))
     return f"There is no edge between {a} and {b} to cut."
+
+
+def edit_in_words(edit: Edit, snapshot: Snapshot) -> str:
+    if edit.action == "mute":
+        return f"Muted head {edit.b + 1}" + f" of layer {edit.a + 1}" * (len(snapshot.layers) > 1)
+    titles = snapshot.experiment.titles
+    return f"Cut the edge between {titles[edit.a]} and {titles[edit.b]}"

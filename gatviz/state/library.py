@@ -21,7 +21,7 @@ def synthetic(name: str, seed: int, mixing: float) -> Experiment:
     usual = (
         synthetic(name, seed, DEFAULT_MIXING).arrangement() if is_rewired(name, mixing) else None
     )
-    return Experiment(scene, _RUNS[name], arranged=usual)
+    return Experiment(scene, _RUNS[name], arranged={False: usual} if usual else {})
 
 
 @lru_cache(maxsize=16)

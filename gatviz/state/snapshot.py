@@ -10,7 +10,8 @@ from gatviz.core.arrays import Array, Features
 from gatviz.core.cells import Cells
 from gatviz.core.graph import Graph
 from gatviz.core.network import Network
-from gatviz.core.trace import Conditions, Model, Trace
+from gatviz.core.prediction import Classes, Prediction
+from gatviz.core.trace import Conditions, LayerTrace, Model, Trace
 from gatviz.core.training import Recipe, untrained
 from gatviz.layout.arrangement import Arrangement
 from gatviz.state import library
@@ -39,6 +40,7 @@ class Settings(NamedTuple):
     seed: int
     mixing: float
     member: int
+    split: int | None
     kind: str
     heads: int
     skip: bool
@@ -50,6 +52,11 @@ class Settings(NamedTuple):
     edits: tuple[Edit, ...]
     heard: bool
     near: bool | None
+    scale: str
+    colour: str
+    readout: int
+    relation: int | None
+    springs: bool
     panel: str
 
 
@@ -116,33 +123,54 @@ class Snapshot:
         return self.memo(_unedited, self.model, self.experiment, self.conditions, self.features)
 
     @once
+    def layers(self) -> tuple[LayerTrace, ...]:
+        """A model whose only attention is a readout gets one layer with no cells."""
+        return self.trace.layers or self.memo(_no_layer, self.graph)
+
+    @once
     def cells(self) -> tuple[Cells, ...]:
-        return self.memo(_cells, tuple(layer.edge_index for layer in self.trace.layers), self.graph)
+        # Bytes compare by value, so that cells outlast a pass that makes its relations anew.
+        edges = tuple(
+            (
+                k.edge_index,
+                None if k.relation is None else k.relation.astype(np.int16).tobytes(),
+                k.per_relation,
+            )
+            for k in self.layers
+        )
+        return self.memo(_cells, edges, self.graph, self.relation)
 
     @once
     def alphas(self) -> tuple[Array, ...]:
         """For each layer, (heads, cells)."""
-        return self.memo(_alphas, self.trace, self.cells)
+        return self.memo(_alphas, self.layers, self.cells)
 
     @once
     def shown_alpha(self) -> Array:
         return self.memo(_one_head, self.alphas[self.shown_layer], self.shown_head)
 
     @once
+    def prediction(self) -> Prediction | None:
+        """For each node, where there is one that is worth showing."""
+        return self.trace.prediction if self.is_trained and not self.trace.per_graph else None
+
+    @property
     def predicted(self) -> Array | None:
-        """A class for each node, where one is worth showing."""
-        return self.trace.predicted if self.is_trained and not self.trace.per_graph else None
+        return self.prediction.predicted if isinstance(self.prediction, Classes) else None
 
     @once
     def flipped(self) -> Array:
-        return self.memo(_flipped, self.graph, self.predicted, self.unedited)
+        return self.memo(_flipped, self.graph, self.prediction, self.unedited)
 
     @once
     def mistakes(self) -> Mistakes:
-        prediction = self.trace.prediction
-        if prediction is None or prediction.per_graph:
+        """Nodes or, for a model that predicts whole graphs, the graphs of the batch."""
+        whole = self.source.as_a_whole if self.trace.per_graph else None
+        if whole is not None:
+            return Mistakes.of(whole, np.zeros(len(whole.output), bool))
+        if self.prediction is None:
             return Mistakes(np.zeros(0, int), 0)
-        return self.memo(Mistakes.of, prediction, self.held_out)
+        return self.memo(Mistakes.of, self.prediction, self.held_out)
 
     @once
     def accuracy(self) -> Accuracy | None:
@@ -177,7 +205,7 @@ class Snapshot:
 
     @property
     def arrangement(self) -> Arrangement:
-        return self.experiment.arrangement()
+        return self.experiment.arrangement(self.settings.springs)
 
     @property
     def roles(self) -> Roles:
@@ -220,6 +248,30 @@ class Snapshot:
     def shown_cells(self) -> Cells:
         return self.cells[self.shown_layer]
 
+    @property
+    def relation(self) -> int | None:
+        """The one relation on show, if the graph has it."""
+        types, asked = self.graph.types, self.settings.relation
+        return asked if types and asked in range(len(types.relations)) else None
+
+    @property
+    def readout(self) -> int:
+        return max(min(self.settings.readout, len(self.trace.readouts) - 1), 0)
+
+    @property
+    def colours(self) -> list[str]:
+        """What can colour the nodes here."""
+        applies = {
+            "error": self.prediction is not None and self.prediction.known.any(),
+            "readout": self.trace.readouts,
+        } | dict.fromkeys(("entropy", "received"), self.trace.layers)
+        return ["class", *(name for name, does in applies.items() if does)]
+
+    @property
+    def colour(self) -> str:
+        asked = self.settings.colour
+        return asked if asked == "class" or asked in self.colours else "class"
+
     def shown_settings(self) -> dict[str, Any]:
         """The settings as the page shows them."""
         shown = self.settings._replace(
@@ -227,6 +279,10 @@ class Snapshot:
             layer=self.shown_layer,
             head=self.shown_head,
             member=min(self.settings.member, self.source.members - 1),
+            split=self.source.graph.split if self.own_model else None,
+            relation=self.relation,
+            colour=self.colour,
+            readout=self.readout,
             near=self.graph.n > CROWDED if self.settings.near is None else self.settings.near,
         )
         return shown._asdict() | ({"heads": len(self.alphas[0])} if self.own_model else {})
@@ -296,20 +352,32 @@ def _unedited(model: Model, experiment: Experiment, conditions: Conditions, x: F
     return model.run(experiment.graph, replace(conditions, muted=frozenset()), x)
 
 
-def _flipped(graph: Graph, predicted: Array | None, unedited: Trace | None) -> Array:
-    if predicted is None or unedited is None:
+def _flipped(graph: Graph, prediction: Prediction | None, unedited: Trace | None) -> Array:
+    before = unedited.prediction if unedited else None
+    if prediction is None or before is None or prediction.task == "values":
         return np.zeros(graph.n, bool)
-    return predicted != unedited.predicted
+    return prediction.differs_from(before)
 
 
-def _cells(edge_sets: tuple[Array, ...], graph: Graph) -> tuple[Cells, ...]:
-    distinct = {id(edges): edges for edges in edge_sets}
-    cells = {key: Cells(edges, graph.n) for key, edges in distinct.items()}
-    return tuple(cells[id(edges)] for edges in edge_sets)
+def _no_layer(graph: Graph) -> tuple[LayerTrace, ...]:
+    return (LayerTrace(np.zeros((2, 0), np.int64), np.zeros((0, 1), np.float32), graph.n),)
 
 
-def _alphas(trace: Trace, cells: tuple[Cells, ...]) -> tuple[Array, ...]:
-    return tuple(c.values(layer.alpha) for c, layer in zip(cells, trace.layers, strict=True))
+def _cells(
+    layers: tuple[tuple[Array, bytes | None, bool], ...], graph: Graph, only: int | None
+) -> tuple[Cells, ...]:
+    """Layers that run on the same edges share their cells."""
+    made: dict[tuple, Cells] = {}
+    for edge_index, relations, per_relation in layers:
+        if (key := (id(edge_index), relations, per_relation)) not in made:
+            relation = None if relations is None else np.frombuffer(relations, np.int16)
+            cells = Cells(edge_index, graph.n, relation, per_relation)
+            made[key] = cells if only is None else cells.only(only)
+    return tuple(made[id(edge_index), *rest] for edge_index, *rest in layers)
+
+
+def _alphas(layers: tuple[LayerTrace, ...], cells: tuple[Cells, ...]) -> tuple[Array, ...]:
+    return tuple(c.values(layer.alpha) for c, layer in zip(cells, layers, strict=True))
 
 
 def _one_head(alpha: Array, head: int) -> Array:

@@ -22,6 +22,8 @@ from gatviz.state.snapshot import MEAN, Edit, Settings, Snapshot
 OWN, UPLOAD = "own", "upload"  # the graph given to explore(), and one dropped on the page
 KINDS = [kind for kind, scorer in SCORERS.items() if scorer.vectors]
 PANELS = ["", "how", "arithmetic", "matters", "whatif", "train", "lessons", "data", "share"]
+SCALES = ["alpha", "fit", "relative"]  # α from 0 to 1; from 0 to the largest; α × degree
+COLOURS = ["class", "error", "entropy", "received", "readout"]
 DEFAULT_HEADS, MAX_HEADS = 4, 8
 # Other graphs open with the paper's eight.
 OPENING_HEADS = dict.fromkeys(("communities", "plain", "karate"), DEFAULT_HEADS) | {"lookup": 1}
@@ -63,6 +65,7 @@ class State(param.Parameterized):
     seed = param.Integer(0, bounds=(0, 999_999), doc="Which graph of a synthetic family")
     mixing = param.Number(DEFAULT_MIXING, bounds=(0, 1), doc="Share of edges between classes")
     member = param.Integer(0, bounds=(0, None), doc="Which graph of a batch")
+    split = param.Integer(None, bounds=(0, None), doc="Which split your model was trained on")
     kind: Any = param.Selector(default="gat", objects=KINDS)
     heads = param.Integer(DEFAULT_HEADS, bounds=(1, MAX_HEADS))
     skip = param.Boolean(False, doc="Each layer adds a linear map of the node's own input")
@@ -74,6 +77,11 @@ class State(param.Parameterized):
     edits: Any = Checked((), _edits, "Muted heads and cut edges, oldest first")
     heard = param.Boolean(False, doc="Show the focused node's column instead of its row")
     near = param.Boolean(None, allow_None=True, doc="Show only its neighbourhood; None: if crowded")
+    scale: Any = param.Selector(default="alpha", objects=SCALES, doc="What the colours span")
+    colour: Any = param.Selector(default="class", objects=COLOURS, doc="What colours the nodes")
+    readout = param.Integer(0, bounds=(0, None), doc="Which readout, if that colours the nodes")
+    relation = param.Integer(None, bounds=(0, None), doc="One relation of a typed graph, or all")
+    springs = param.Boolean(False, doc="Lay the graph out even if it has positions of its own")
     panel: Any = param.Selector(default="", objects=PANELS, doc="What is open beside the plots")
 
     def __init__(self, own: Experiment | None = None) -> None:
@@ -87,12 +95,16 @@ class State(param.Parameterized):
             self.add(OWN, own)
 
     @classmethod
-    def showing(cls, graph: Any = None, network: Any = None, call: Any = None) -> "State":
-        state = cls(Experiment.given(graph, network, call))
+    def showing(cls, graph: Any = None, network: Any = None, **how: Any) -> "State":
+        state = cls(Experiment.given(graph, network, **how))
         if not state.experiments and graph is not None:
             state.graph = built_in_name(graph)
         if network is not None:
-            state.snapshot(wait=False).trace  # noqa: B018 - a model that cannot run should fail now
+            trace = state.snapshot(wait=False).trace  # a model that cannot run should fail now
+            if any(layer.dense for layer in trace.layers):  # its weights are all near 0
+                state.scale = "fit"
+            if trace.readouts:
+                state.colour, state.readout = "readout", len(trace.readouts) - 1
         return state
 
     def add(self, name: str, experiment: Experiment, switch: bool = True) -> None:
@@ -141,8 +153,12 @@ class State(param.Parameterized):
     def _reset_outdated(self, *events: Any) -> None:
         changed = {event.name for event in events}
         outdated = {"edits", "focus"} if changed & {"graph", "seed", "member"} else set()
+        own = self.experiments.get(self.graph)
+        if changed == {"member"} and own and own.has_same_nodes:
+            outdated -= {"focus"}
         if "graph" in changed:
             outdated |= {"member", "mixing", "heads", "noise", "layer", "head", "near", "skip"}
+            outdated |= {"split", "relation", "springs"}
         if changed - {"seed", "member"}:
             self.live = None
         self.param.update({name: self.defaults()[name] for name in outdated - changed})
@@ -160,7 +176,9 @@ class State(param.Parameterized):
         if name in FAMILIES:
             mixing = self.mixing if FAMILIES[name].has_mixing else DEFAULT_MIXING
             return library.synthetic(name, self.seed, mixing)
-        return self.experiments.get(name) or library.real(name, progress)
+        if name in self.experiments:
+            return self.experiments[name].with_split(self.split)
+        return library.real(name, progress)
 
     def runs(self) -> dict[str, Run]:
         """The training that this state depends on: "shown", then each baseline."""

@@ -28,7 +28,8 @@ def test_what_is_sent_follows_the_screen(large, visit):
         "websocket", lambda socket: socket.on("framereceived", lambda f: received.append(len(f)))
     )
     app.page.goto(large[0].url)
-    assert "A sample of 2,000 of 30,000 nodes" in app.settled()(".graph .note").inner_text()
+    assert "30,000 nodes: commonest class" in app.settled()(".graph .note").inner_text()
+    assert app(".density").is_visible()
     assert sum(received) < 1e6
     assert max(app.columns("matrix", "cells")["alpha"]) == pytest.approx(
         large[1].shown_alpha.max(), abs=1e-4
@@ -54,6 +55,8 @@ def test_zooming_resolves_single_named_clickable_cells(large, visit):
     ]
     assert app.click("matrix", row, row + 2.5).focus() == str(i)
     assert app.bars()["itself"] == pytest.approx(own, abs=1e-5)
+    assert "One hop" in app(".graph .note").inner_text()
+    app.press("Layer 2, head 1")
     assert "Two hops" in app(".graph .note").inner_text()
     assert len(set(app.columns("graph", "focus_nodes")["x"])) > len(app.bars())
 

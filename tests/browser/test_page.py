@@ -13,7 +13,7 @@ def position(state, node):
 @pytest.mark.parametrize("host", ["localhost", "127.0.0.1"])
 def test_the_first_screen(site, visit, host):
     app, state = visit(site.url.replace("127.0.0.1", host)), State()
-    assert app.page.title() == "Graph Attention Network: Attention Matrix Snapshot"
+    assert app.page.title() == "Graph Attention Network: Attention Matrix View"
     assert_shows(app, state)
     baselines = state.snapshot().baseline_accuracy
     assert list(app.readouts().items())[1:] == [

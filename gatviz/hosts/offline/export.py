@@ -18,6 +18,7 @@ from gatviz.hosts.offline.stops import SMALL_CELLS, Stops, candidates
 from gatviz.lessons.cards import Place, checked_cards
 from gatviz.lessons.lesson import find_lesson
 from gatviz.page.markup import render
+from gatviz.page.menus import abilities
 from gatviz.page.packing import pack
 from gatviz.page.parts import plot_parts
 from gatviz.page.shell import Appearance, bundle, document_head, packed_page, part_names
@@ -26,6 +27,7 @@ from gatviz.state.state import KINDS, OWN, State
 
 SMALL_MEGABYTES, LARGE_MEGABYTES = 3, 10
 PICTURES = (".pdf", ".svg", ".png", ".jpg", ".jpeg", ".eps", ".tif", ".tiff", ".webp", ".gif")
+WITHOUT_A_SERVER = ("layers", "heads", "temperature", "noise")
 FIRST_GUESS = 0.55  # bytes in the file for each stored value
 MOST_FRAMES = 2_500
 LEAST_BYTES_PER_CELL = 6
@@ -39,6 +41,7 @@ def export(
     network: Any = None,
     *,
     call: Callable[..., Any] | None = None,
+    output: str | None = None,
     lesson: str | os.PathLike[str] | None = None,
     show: str | Iterable[str] | None = None,
     theme: str = "light",
@@ -60,7 +63,7 @@ def export(
         raise InputError(f"megabytes must be above 0, not {megabytes}")
     appearance = Appearance(embed, theme, part_names(show))
     place = None if lesson is None else Place(find_lesson(lesson))
-    state = State.showing(graph, network, call)
+    state = State.showing(graph, network, call=call, output=output)
     write_atomically(path, offline_page(state, appearance, place, megabytes, progress))
 
 
@@ -90,6 +93,7 @@ def offline_page(
     shell = {
         "card": start,
         "fields": SHEET_FIELDS,
+        "sameNodes": source.has_same_nodes,
         "page": packed_page(appearance),
         "lesson": stored_lesson(cards, state),
     }
@@ -146,6 +150,7 @@ def _plan(snapshots: list[Snapshot], wanted: Stops) -> list[dict[str, Any]]:
                 "settings": settings,
                 "stops": stops,
                 "cannot": still | snapshot.cannot,
+                "has": [name for name in abilities(snapshot) if name in WITHOUT_A_SERVER],
                 "values": values * (heads + 1) // (own["heads"] + 1),
             }
     return list(plan.values())

@@ -23,9 +23,21 @@ def sheet_key(settings: dict[str, Any]) -> tuple:
     return tuple(settings[name] for name in SHEET_FIELDS)
 
 
-def columns_of(frame: dict[str, Any]) -> list[Array]:
-    """In the order in which offline.js cuts them apart again."""
-    return [*frame["alpha"], *frame["entropy"], frame["predicted"], frame["flipped"]]
+def columns_of(part: Any) -> list[Array]:
+    """Every array in a frame, in the order in which offline.js puts them back."""
+    if isinstance(part, np.ndarray):
+        return [part]
+    items = part.values() if isinstance(part, dict) else part if isinstance(part, list) else ()
+    return [column for item in items for column in columns_of(item)]
+
+
+def _outline(part: Any) -> Any:
+    """A frame with the size of each array in place of that array."""
+    if isinstance(part, np.ndarray):
+        return {"$size": part.size}
+    if isinstance(part, dict):
+        return {name: _outline(item) for name, item in part.items()}
+    return [*map(_outline, part)] if isinstance(part, list) else part
 
 
 def sheet(
@@ -39,15 +51,20 @@ def sheet(
             snapshot = state.snapshot()
             parts = plot_parts(snapshot)
             if not scenes or parts["scene"] is not scenes[-1]["scene"]:
-                sizes = [column.size for column in columns_of(parts["frame"])]
-                shape = {name: parts["frame"][name] for name in ("heads", "muted")}
-                scenes.append({"scene": parts["scene"], "sizes": sizes, **shape})
+                size = sum(column.size for column in columns_of(parts["frame"]))
+                scenes.append(
+                    {"scene": parts["scene"], "outline": _outline(parts["frame"]), "size": size}
+                )
                 frames.append([])
             values = np.concatenate(
                 columns_of(parts["frame"]), axis=None, dtype=np.int32, casting="unsafe"
             )
             stops.append(
-                {"scene": len(scenes) - 1, "at": len(frames[-1]), "slots": html_parts(snapshot)}
+                {
+                    "scene": len(scenes) - 1,
+                    "at": len(frames[-1]),
+                    "slots": html_parts(snapshot, is_offline=True),
+                }
             )
             frames[-1].append(values)
         tick()

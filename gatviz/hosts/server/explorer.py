@@ -145,6 +145,7 @@ def explore(
     network: Any = None,
     *,
     call: Callable[..., Any] | None = None,
+    output: str | None = None,
     lesson: str | os.PathLike[str] | None = None,
     show: str | Iterable[str] | None = None,
     theme: str = "light",
@@ -159,7 +160,7 @@ def explore(
     show     The parts to show, such as ["graph", "matrix", "temperature"].
     """
     appearance = Appearance(embed, theme, part_names(show))
-    state = State.showing(graph, network, call)
+    state = State.showing(graph, network, call=call, output=output)
     lessons, place = with_lesson(lesson, state)
     if place:
         place.set_up(state)

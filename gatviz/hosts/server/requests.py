@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
+from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
-from gatviz.hosts.server import downloads
+from gatviz.hosts.server import downloads, figures, workers
 from gatviz.hosts.server.scheduler import Scheduler
 from gatviz.hosts.server.session import Session
 from gatviz.lessons.cards import Place
 from gatviz.state import finding
 from gatviz.state.fields import MAX_EDITS
 from gatviz.state.snapshot import Edit, Snapshot
+
+QUICK_NODES = 10_000
+MISTAKES = " "  # in place of the text of the last search, which is never blank
 
 
 def receive(session: Session, request: dict[str, Any]) -> None:
@@ -91,17 +95,45 @@ def _here(session: Session, shown: Snapshot) -> int | None:
 
 def _find(session: Session, shown: Snapshot, text: str) -> None:
     """The best match, and then the next each time that the same text is sent again."""
-    if text.strip():
+
+    def go(nodes: Array) -> None:
         here = _here(session, shown) if text == session.last_search else None
-        session.state.focus = finding.after(finding.matches(shown.graph, text), here)
-        session.last_search = text
+        session.state.focus, session.last_search = finding.after(nodes, here), text
+
+    if text.strip():
+        _look_up(session, shown, lambda: finding.matches(shown.graph, text), go)
 
 
 def _mistake(session: Session, shown: Snapshot, direction: int) -> None:
-    rows = shown.mistakes.rows
-    if not len(rows):
-        raise InputError("There is no mistake at these settings")
-    session.state.focus = finding.after(rows, _here(session, shown), direction)
+    def go(rows: Array) -> None:
+        if not len(rows):
+            raise InputError("There is no mistake at these settings")
+        if shown.trace.per_graph:
+            # The first press goes to the largest error, wherever the graph on show ranks.
+            here = session.state.member if session.last_search == MISTAKES else None
+            session.state.member = finding.after(rows, here, direction)
+        else:
+            here = _here(session, shown) if session.last_search == MISTAKES else None
+            session.state.focus = finding.after(rows, here, direction)
+        session.last_search = MISTAKES
+
+    _look_up(session, shown, lambda: shown.mistakes.rows, go)
+
+
+def _look_up(
+    session: Session, shown: Snapshot, search: Callable[[], Array], go: Callable[[Array], None]
+) -> None:
+    """A search through a large graph, or a whole dataset, must not hold up other visitors."""
+
+    async def later(_: Any) -> None:
+        rows = await workers.run(workers.FRAMES, search)
+        if session.state.graph == shown.settings.graph:
+            go(rows)
+
+    if shown.source.graph.n > QUICK_NODES or shown.source.needs_a_pass(shown.trace):
+        session.jobs.start_slow("search", "Searching…", later)
+    else:
+        go(search())
 
 
 def _edit(session: Session, shown: Snapshot, argument: list) -> None:
@@ -134,6 +166,7 @@ REQUESTS: dict[str, Callable[[Session, Any], None]] = {
 ABOUT_THE_GRAPH: dict[str, Callable[[Session, Snapshot, Any], None]] = {
     "focusRow": _focus_row,
     "find": _find,
+    "figure": figures.start,
     "mistake": _mistake,
     "edit": _edit,
     "undo": _undo,

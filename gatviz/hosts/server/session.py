@@ -18,9 +18,9 @@ from gatviz.hosts.server.updates import Updates
 from gatviz.hosts.server.uploads import Uploads
 from gatviz.lessons.cards import Place
 from gatviz.lessons.lesson import Lesson
+from gatviz.page.constants import MOST_NODES
 from gatviz.page.packing import pack
 from gatviz.page.shell import USUAL, Appearance
-from gatviz.page.window import WHOLE_NODES
 from gatviz.state import library
 from gatviz.state.fields import missing
 from gatviz.state.snapshot import Snapshot
@@ -105,7 +105,7 @@ class Session:
             self._load(state.graph)
             return updates.while_loading()
         source = state.source()
-        if source.graph.n > WHOLE_NODES and not (
+        if source.graph.n > MOST_NODES and not (
             updates.snapshot and updates.snapshot.source is source
         ):
             self.send(pack({"status": f"Laying out {source.graph.n:,} nodes…"}))

@@ -8,14 +8,15 @@ from gatviz.data.built_in import TITLES
 from gatviz.data.scenes import FAMILIES
 from gatviz.hosts.server import workers
 from gatviz.hosts.server.links import link_to
+from gatviz.layout.pooling import Box
 from gatviz.lessons.cards import Card, Place, card_at
 from gatviz.lessons.lesson import Lesson
-from gatviz.page import panels
+from gatviz.page import menus, panels
+from gatviz.page.constants import MOST_NODES
 from gatviz.page.curves import curves
 from gatviz.page.markup import render
-from gatviz.page.parts import html_parts, plot_parts
-from gatviz.page.window import WHOLE_NODES, Box
-from gatviz.state.snapshot import Snapshot
+from gatviz.page.parts import html_parts, plot_parts, preview_parts
+from gatviz.state.snapshot import Settings, Snapshot
 from gatviz.state.state import OWN, UPLOAD, State
 
 QUICK_SECONDS = 0.004  # a frame this quick costs less than handing it to a thread
@@ -31,6 +32,7 @@ class Updates:
         self.owes_baselines = False
         self._card: Card | None = None
         self._was_quick = False
+        self._previewed: Settings | None = None
 
     async def next(self, place: Place | None, playing: bool) -> dict[str, Any]:
         """The state is read before the first `await`, so that all parts are of one moment."""
@@ -45,6 +47,21 @@ class Updates:
         slots, controls = self._slots(playing), self._controls()
         defaults, boxes = state.defaults(), dict(self.boxes)
 
+        if (
+            last
+            and last.graph.n > MOST_NODES
+            and now.settings != self._previewed
+            and "controls" in self.sent
+        ):
+            self._previewed = now.settings  # the rest follows once the slider has come to a stop
+            if preview := await workers.run(workers.FRAMES, preview_parts, now, last, boxes):
+                self.owes_baselines = True
+                return self._unsent(
+                    preview
+                    | self._with(temperature=now.settings.temperature, noise=now.settings.noise)
+                )
+        self._previewed = None
+
         def draw() -> dict[str, Any]:
             started = time.thread_time()
             # On a large graph the baselines take as long as the plots, so they are sent later.
@@ -58,7 +75,8 @@ class Updates:
             parts["controls"] = controls | {
                 "settings": now.shown_settings(),
                 "members": now.source.members,
-                "has": controls["has"] + panels.abilities(now),
+                "has": controls["has"] + menus.abilities(now),
+                "options": controls["options"] | menus.options(now),
                 "cannot": controls["cannot"] | now.cannot,
                 "link": link_to(now, defaults, place) if has_link else None,
             }
@@ -68,7 +86,7 @@ class Updates:
         if self._was_quick and not is_new and now.graph.n <= LARGE_NODES:
             parts = draw()
         else:
-            is_slow = is_new and now.source.graph.n > WHOLE_NODES
+            is_slow = is_new and now.source.graph.n > MOST_NODES
             parts = await workers.run(workers.FILES if is_slow else workers.FRAMES, draw)
         if place != (self._card and self._card.place):
             own = state.experiments.get(OWN)
@@ -81,9 +99,12 @@ class Updates:
         """The last plots stay, and the list of graphs shows the one that is coming."""
         if "controls" not in self.sent:
             return {}
+        return self._unsent(self._with(graph=self.state.graph))
+
+    def _with(self, **settings: Any) -> dict[str, Any]:
+        """The controls as last sent, with some settings changed."""
         last = self.sent["controls"]
-        settings = last["settings"] | {"graph": self.state.graph}
-        return self._unsent({"controls": last | {"settings": settings}})
+        return {"controls": last | {"settings": last["settings"] | settings}}
 
     def _unsent(self, parts: dict[str, Any]) -> dict[str, Any]:
         def is_sent(name: str, part: Any) -> bool:
@@ -113,11 +134,16 @@ class Updates:
             "Live training cannot be linked. Go back to the trained network first.": state.live,
         }
         unlinkable = next((reason for reason, applies in reasons.items() if applies), None)
-        has = {"server": True, "seed": family, "mixing": family and family.has_mixing}
+        has = {
+            "server": True,
+            "seed": family,
+            "skip": not family,
+            "mixing": family and family.has_mixing,
+        }
         names = {name: own.graph.name for name, own in state.experiments.items()}
         return {
             "live": state.live is not None,
-            "graphs": list((names | TITLES).items()),
+            "options": {"graph": list((names | TITLES).items())},
             "has": [name for name, applies in (has | {"link": not unlinkable}).items() if applies],
             "cannot": {"link": unlinkable} if unlinkable else {},
         }

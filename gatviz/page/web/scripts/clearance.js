@@ -1,11 +1,12 @@
 // Keeps the focused node's edges and names off other nodes. All lengths are in data units.
 
+import {SHARED} from "./shared.js"
+
 const BENDS = [0, 1.4, -1.4, 2.2, -2.2] // how far an edge's middle may move, in node radii
 const TURNS = [0, 1, -1, 2, -2, 3, -3, 4] // eighths of a circle, from a name's first choice
 const [LINE_PIXELS, GAP_PIXELS] = [11, 3]
 const NAME_LETTERS = [17, 14, 11, 9, 7, 5] // a name is shortened until it fits in the plot
 const ruler = document.createElement("canvas").getContext("2d")
-ruler.font = "bold 11px Inter, system-ui, Helvetica, Arial, sans-serif" // as in plots.py
 
 function pointsAlong({x0, y0, cx, cy, x1, y1}, count = 24) {
   return Array.from({length: count}, (_, k) => {
@@ -44,6 +45,7 @@ export function bend(from, to, circles) {
 // Each name takes a free side of its node, by preference the one that faces away from `centre`.
 // With no `obstacles`, it takes that side.
 export function placeNames(names, centre, obstacles, scale, [left, right, low, high]) {
+  ruler.font = `bold ${LINE_PIXELS}px ${SHARED.FONT}`
   const {circles = [], curves = []} = obstacles ?? {}
   const square = ({x, y}, half) => ({x, y, across: half, down: half})
   const taken = circles.map((circle) => square(circle, 0.85 * circle.radius))

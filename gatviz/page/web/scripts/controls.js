@@ -39,7 +39,8 @@ export class Controls {
 
   read(input) {
     const {field} = input.dataset
-    if (input.tagName === "SELECT") return input.value
+    if (input.type === "checkbox") return input.checked
+    if (input.tagName === "SELECT") return "numbered" in input.dataset ? JSON.parse(input.value) : input.value
     if (field === "member") return Math.min(Math.max(Math.round(input.value), 1), input.max) - 1
     const position = Number(input.value)
     const distance = (stop) => Math.abs(toPosition(field, stop) - position)
@@ -49,10 +50,10 @@ export class Controls {
     return stops?.reduce((a, b) => (distance(b) < distance(a) ? b : a)) ?? toValue(field, position)
   }
 
-  draw(settings, {cannot, graphs, members, stops, has}) {
+  draw(settings, {cannot, options, members, stops, has}) {
     Object.assign(this, {settings, stops})
     for (const part of this.root.querySelectorAll("[data-needs]")) {
-      part.hidden = !has.includes(part.dataset.needs)
+      part.hidden = !part.dataset.needs.split(" ").every((need) => has.includes(need))
     }
     for (const part of this.root.querySelectorAll("[data-why]")) {
       setText(part, cannot[part.dataset.why] ?? "")
@@ -62,13 +63,14 @@ export class Controls {
       const value = settings[field]
       input.disabled = field in cannot
       input.title = cannot[field] ?? input.ariaLabel ?? ""
-      if (field === "graph" && `${graphs}` !== this.graphs) {
-        this.graphs = `${graphs}`
-        input.replaceChildren(...graphs.map(([name, title]) => element("option", {value: name}, title)))
+      if (field in options && `${options[field]}` !== input.offered) {
+        input.offered = `${options[field]}`
+        input.replaceChildren(...options[field].map(([name, title]) => element("option", {value: `${name}`}, title)))
       }
       if (field === "member") input.max = members
       if (input.type === "number" && input.matches(":focus")) continue
-      if (input.type !== "range") input.value = field === "member" ? value + 1 : value
+      if (input.type === "checkbox") input.checked = value
+      else if (input.type !== "range") input.value = field === "member" ? value + 1 : `${value}`
       else this.drawSlider(input, field, value)
     }
   }

@@ -1,6 +1,7 @@
 // The "Focused Node" card.
 
 import {element, setChildren, setText} from "./dom.js"
+import {drawOutputs} from "./outputs.js"
 
 const BAR_HEIGHT = 18 // as in style.css
 const BAR_WIDTH = 150
@@ -32,21 +33,15 @@ export class FocusCard {
 
   draw(picture, look) {
     const {parts} = this
-    const {scene, frame, focus} = picture
+    const {scene, focus} = picture
     if (scene.node[focus] !== this.node || look.column !== this.look?.column) this.page = 0
     Object.assign(this, {picture, look, node: scene.node[focus]})
     this.host.classList.toggle("empty", focus < 0)
     setText(parts.name, focus < 0 ? "" : picture.shortName(focus, 70))
+    setText(parts.id, focus < 0 || !scene.id || scene.name[focus].includes(scene.id[focus]) ? "" : `id ${scene.id[focus]}`)
     if (focus < 0) return setText(parts.spoken, "")
 
-    const [label, predicted] = [scene.label[focus], frame.predicted[focus]]
-    const chip = (part, k, none) => {
-      part.style.setProperty("--class", k < 0 ? "transparent" : picture.colour(k))
-      setText(part, k < 0 ? none : picture.className(k))
-    }
-    chip(parts.true, label, "no label")
-    chip(parts.predicted, predicted, "none")
-    setText(parts.verdict, label < 0 || predicted < 0 ? "" : picture.isWrong(focus) ? "✕ wrong" : "✓ right")
+    drawOutputs(parts, picture)
     setText(parts.remark, scene.unreliable[focus] ? "Its own features are unreliable."
       : LABEL_USES[scene.trainedOn[focus]])
 
@@ -70,14 +65,14 @@ export class FocusCard {
     const shown = line.slice(first, first + room)
     // Bars share one scale from 0 to 1, unless all of them would be too short to see.
     const full = line[0]?.alpha < 0.05 ? line[0].alpha || 1 : 1
-    const bars = shown.map(({node, alpha}) => element("li", {},
+    const bars = shown.map(({node, alpha, relation, beyond}) => element("li", {},
       element("button", {
         "data-set": JSON.stringify({focus: scene.node[node]}), "data-key": node,
-        "data-node": scene.node[node], title: scene.name[node],
+        "data-node": scene.node[node], title: scene.name[node] + (relation ? ` (${relation})` : beyond ? " (no edge)" : ""),
       },
       element("i", {class: scene.unreliable[node] ? "unreliable" : "", style: `--class: ${picture.colour(scene.label[node])}`}),
       element("span", {class: "who"}, node === focus ? "itself" : picture.shortName(node, BAR_LETTERS)),
-      element("span", {class: "bar"}, element("span", {style: `width: ${Math.min(alpha / full, 1) * 100}%`})),
+      element("span", {class: beyond ? "bar beyond" : "bar"}, element("span", {style: `width: ${Math.min(alpha / full, 1) * 100}%`})),
       element("span", {class: "alpha"}, picture.format(alpha)))))
     parts.bars.style.setProperty("--rows", Math.min(this.rows ?? room, shown.length) || 1)
     const letters = Math.max(5, ...shown.map(({node}) => picture.shortName(node, BAR_LETTERS).length + 1))

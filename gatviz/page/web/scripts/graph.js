@@ -1,15 +1,12 @@
 // The node-link plot. A node's ring is its true label and its disc the prediction.
 
+import {DensityImage, formulaRows} from "./backdrop.js"
 import {bend, placeNames} from "./clearance.js"
+import {arcRows, edgeRows, paletteColour} from "./edges.js"
 import {arrangeNeighbourhood} from "./neighbourhood.js"
 import {Plot} from "./plot.js"
+import {SHARED} from "./shared.js"
 
-const MOST_NODES = 4000
-const MOST_EDGES = 20000
-const EDGES_PER_STROKE = 16 // a stroke each is slow to issue, and one for all is slow to fill
-const NAMED_NODES = 16 // graphs this small always show names
-const NAMED_LINKS = 24
-const MARKED_NODES = 100 // graphs this small mark the labels that training used
 const DASHES = [2, 2]
 const MARKER = {marker: "circle", line_dash: [], line_color: "transparent", fill_color: "transparent"}
 
@@ -19,23 +16,31 @@ export class GraphPlot extends Plot {
     if (scene.subject !== this.picture?.scene.subject) this.reset(1, Math.min(0.25, scene.radius * 12))
     Object.assign(this, {picture, look})
 
-    this.when("layout", [scene, edges], () => {
-      this.places = this.placesInView()
-      if (look.printing && look.near && focus >= 0) this.places.clear() // a file needs no hidden marks
-      this.drawEdges()
-    })
-    const outcome = [frame.predicted.join(), frame.flipped.indexOf(1) >= 0 && frame.flipped.join()]
-    this.when("rings", [this.places], () => this.write("rings", this.rings(this.places), MARKER))
-    this.when("discs", [this.places, ...outcome], () => {
-      this.write("discs", this.discs(this.places))
+    this.when("layout", [scene], () => { this.places = this.placesInView() })
+    // Under the veil, edges keep their widths until those change, and are then drawn plain.
+    const weights = [frame.layers[picture.layer], picture.head, picture.scale]
+    if (focus < 0 || weights.some((value, k) => value !== this.weights?.[k])) this.weights = focus < 0 ? weights : null
+    this.when("edges", [this.places, edges, ...(this.weights ?? [null, null, null])], () => this.drawEdges())
+    this.tints = frame.tints && picture.tints()
+    const outcome = [frame.predicted, frame.wrong, frame.flipped, this.tints].map((column) => column?.join())
+    const rings = [Boolean(frame.tints), frame.tints?.rings?.join()]
+    this.when("rings", [this.places, ...rings], () => this.write("rings", this.rings(this.places), MARKER))
+    this.when("discs", [this.places, frame.tints?.quantity, ...outcome], () => {
+      this.write("discs", this.discs(this.places), MARKER)
       this.write("marks", this.marks(this.places), MARKER)
     })
-    const highlight = [focus, picture.head, look.column, look.near, look.pointed]
+    const highlight = [focus, picture.head, picture.scale, edges, look.column, look.near, look.pointed]
     this.when("focus", [focus >= 0 && frame, this.places, ...highlight], () => this.drawFocus())
+    this.when("formula", [scene.molecule, Boolean(this.near)], () => {
+      const {bonds = [], atoms = []} = scene.molecule && !this.near ? formulaRows(scene, look, this.radius) : {}
+      this.write("bonds", bonds)
+      this.write("atoms", atoms)
+    })
+    this.note = this.focusNote ?? this.overviewNote
   }
 
   placesInView() {
-    const {x, y, shown, radius: atRest, n} = this.picture.scene
+    const {x, y, shown, radius: atRest, density, whole, molecule} = this.picture.scene
     const [left, right, low, high] = this.box
     const places = new Map()
     const pad = atRest
@@ -43,33 +48,22 @@ export class GraphPlot extends Plot {
       const inside = x[i] > left - pad && x[i] < right + pad && y[i] > low - pad && y[i] < high + pad
       if (inside && (!shown || shown[i])) places.set(i, {x: x[i], y: y[i]})
     }
-    const stride = Math.ceil(places.size / MOST_NODES)
-    if (stride > 1) [...places.keys()].forEach((i, k) => k % stride && places.delete(i))
-    this.sampled = stride > 1 || this.picture.scene.sampled
-    this.radius = Math.min(Math.max(atRest * this.scale, 2), Math.max(13, atRest * this.width))
-    this.overviewNote = this.sampled
-      ? `A sample of ${places.size.toLocaleString("en")} of ${n.toLocaleString("en")} nodes. Zoom in for edges.`
-      : ""
-    return places
+    this.crowded = Boolean(density) && (!whole || places.size > SHARED.MOST_NODES)
+    ;(this.density ??= new DensityImage(this.host)).draw(this.crowded && density, this.box)
+    this.radius = molecule ? atRest * this.scale : Math.min(Math.max(atRest * this.scale, 2), Math.max(13, atRest * this.width))
+    return this.crowded ? new Map() : places
   }
 
   drawEdges() {
-    const {scene: {x, y, directed, edgesLeftOut}, edges: {source, target}} = this.picture
-    const rows = []
-    let count = 0
-    for (let e = 0; e < source.length && !this.sampled; e++) {
-      const [j, i] = [source[e], target[e]]
-      if ((directed ? i !== j : i < j) && (this.places.has(i) || this.places.has(j))) {
-        if (count++ % EDGES_PER_STROKE === 0) rows.push({xs: [], ys: []})
-        rows.at(-1).xs.push(x[i], x[j], NaN)
-        rows.at(-1).ys.push(y[i], y[j], NaN)
-      }
-    }
-    const crowded = !this.sampled && (edgesLeftOut || count > MOST_EDGES)
-    if (crowded) this.overviewNote = "Too many edges to draw here. Zoom in, or focus a node."
-    this.write("edges", crowded ? [] : rows, {
-      line_color: this.look.faint, line_width: 1, line_alpha: count > 1000 ? 0.35 : 0.7,
-    })
+    const {picture, look, places, radius, crowded} = this
+    const {n, edgesLeftOut, molecule} = picture.scene
+    const weighted = Boolean(this.weights)
+    const rows = crowded || (molecule && !weighted) ? [] : !edgesLeftOut && edgeRows(picture, look, places, radius, weighted)
+    this.overviewNote = crowded ? `${n.toLocaleString("en")} nodes: ${SHARED.WORDS.density}. Click to zoom in.`
+      : !rows ? "Too many edges to draw here. Zoom in, or focus a node."
+      : weighted && picture.alpha.length ? `Width: ${SHARED.WORDS.halves}.` : ""
+    this.write("edges", rows || [])
+    this.write("arcs", weighted && !crowded ? arcRows(picture, look, radius) : [])
   }
 
   pixels(place) { return place.radius ? place.radius * this.width : this.radius }
@@ -82,34 +76,45 @@ export class GraphPlot extends Plot {
     return rows
   }
 
+  shape(i) { return SHARED.SHAPES[(this.picture.scene.type?.[i] ?? 0) % SHARED.SHAPES.length] }
+
+  tint(step) {
+    const {quantity, steps} = this.picture.frame.tints
+    return step ? paletteColour(this.look.palettes[quantity], (step - 1) / (steps - 1)) : SHARED.UNKNOWN
+  }
+
   rings(places) {
     const {picture, look} = this
-    const {label, unreliable} = picture.scene
-    return [
-      ...this.markers(places, (i) => unreliable[i], (r) => ({
-        size: 2.3 * r, line_width: 1.2, line_dash: DASHES, line_color: look.muted, fill_color: look.halo,
-      })),
-      ...this.markers(places, () => true, (r, i) => ({
-        size: 1.5 * r, line_width: Math.max(0.26 * r, 1), line_color: picture.colour(label[i]),
-        fill_color: r > 3 ? look.paper : null,
-      })),
-    ]
+    const {scene: {label, unreliable, molecule}, frame: {tints}} = picture
+    const halos = this.markers(places, (i) => unreliable[i], (r) => ({
+      size: SHARED.HALO * r, line_width: 1.2, line_dash: DASHES, line_color: look.muted, fill_color: look.halo,
+    }))
+    if (tints && !tints.rings) return halos
+    // An atom with no label is its letter alone, which needs only a clear ground.
+    const bare = (i) => molecule && !this.near && !tints && label[i] < 0
+    return [...halos, ...this.markers(places, (i) => !bare(i) || molecule.atoms.includes(i), (r, i) => ({
+      marker: this.shape(i), size: SHARED.RING * r, line_width: Math.max(SHARED.RING_WIDTH * r, 1),
+      line_color: bare(i) ? look.paper : tints ? this.tint(tints.rings[i]) : picture.colour(label[i]),
+      fill_color: r > 3 ? look.paper : null,
+    }))]
   }
 
   discs(places) {
-    const {predicted} = this.picture.frame
-    return this.markers(places, (i) => predicted[i] >= 0, (r, i) => ({
-      size: Math.max(r, 2.4), fill_color: this.picture.colour(predicted[i]),
+    const {predicted, tints} = this.picture.frame
+    const size = tints && !tints.rings ? SHARED.RING + SHARED.RING_WIDTH : SHARED.DISC
+    return this.markers(places, (i) => (tints ? this.tints[i] || !tints.rings : predicted[i] >= 0), (r, i) => ({
+      marker: this.shape(i), size: Math.max(size * r, 2.4),
+      fill_color: tints ? this.tint(this.tints[i]) : this.picture.colour(predicted[i]),
     }))
   }
 
   marks(places) {
     const {picture, look} = this
     const {scene, frame} = picture
-    const taught = (i) => scene.trainedOn[i] === 1 && scene.n <= MARKED_NODES && !picture.isWrong(i)
+    const taught = (i) => scene.trainedOn[i] === 1 && scene.n <= SHARED.MARKED_NODES && !frame.tints && !picture.isWrong(i)
     return [
-      ...this.markers(places, (i) => picture.isWrong(i), (r) => ({
-        marker: "x", size: Math.max(1.15 * r, 4), line_width: Math.max(r / 6, 0.8), line_color: look.ink,
+      ...this.markers(places, (i) => picture.isWrong(i) && !frame.tints, (r) => ({
+        marker: "x", size: Math.max(SHARED.CROSS * r, 4), line_width: Math.max(r / 6, 0.8), line_color: look.ink,
       })),
       ...this.markers(places, taught, (r) => ({size: 0.36 * r, fill_color: look.paper})),
       ...this.markers(places, (i) => frame.flipped[i], (r) => ({
@@ -126,32 +131,31 @@ export class GraphPlot extends Plot {
     const near = focus >= 0 && look.near
     let places = new Map()
     let links = []
-    this.note = this.overviewNote
+    this.focusNote = focus < 0 ? null : this.crowded ? this.overviewNote : ""
     if (near) {
-      ({places, links, note: this.note} = arrangeNeighbourhood(picture, line(focus), look.column))
+      ({places, links, note: this.focusNote} = arrangeNeighbourhood(picture, line(focus), look.column))
       for (const place of places.values()) {
         Object.assign(place, {x: left + place.x * (right - left), y: low + place.y * (high - low)})
       }
     } else if (focus >= 0) {
       links = line(focus).filter(({node}) => node !== focus)
-        .map(({node, alpha}) => ({from: focus, to: node, alpha}))
+        .map((cell) => ({...cell, from: focus, to: cell.node}))
       for (const i of [...links.map(({to}) => to), focus]) places.set(i, {x: scene.x[i], y: scene.y[i]})
     }
     this.near = near ? places : null
-    if (look.printing && focus < 0 && !this.overviewNote) return this.drawAllWeights()
 
     const centre = places.get(focus)
-    const thickness = (alpha) => 0.8 + alpha * Math.max(this.width / 32, 9)
+    const thickness = (alpha) => 0.8 + Math.min(alpha / picture.top, 1) * Math.max(this.width / 32, 9)
     const colour = (i) => (scene.node[i] === look.pointed ? look.accent : look.strong)
     this.when("veil", [Boolean(centre), near], () => {
       const whole = {left, right, bottom: low, top: high, fill_color: look.paper, fill_alpha: near ? 1 : 0.78}
       this.write("veil", centre ? [whole] : [])
     })
     const curves = this.curves(places, links)
-    this.write("focus_edges", links.map(({to, alpha, far}, k) => ({
-      ...curves[k],
-      line_width: thickness(far ? alpha / 2 : alpha), line_color: far ? look.faint : colour(to),
-      line_alpha: far || scene.node[to] === look.pointed ? 0.9 : Math.min(0.35 + 2.5 * alpha, 0.95),
+    this.write("focus_edges", links.map(({to, alpha, far, beyond}, k) => ({
+      ...curves[k], line_dash: beyond ? [1, 3 + Math.round(thickness(alpha) / 2)] : [],
+      line_width: thickness(far || beyond ? alpha / 2 : alpha), line_color: far ? look.faint : colour(to),
+      line_alpha: far || scene.node[to] === look.pointed ? 0.9 : Math.min(0.35 + 2.5 * alpha / picture.top, 0.95),
     })))
     // A ring round the focused node stands for its self-loop.
     const own = thickness(centre && line(focus).find(({node}) => node === focus)?.alpha || 0) / 2
@@ -162,18 +166,6 @@ export class GraphPlot extends Plot {
     this.write("names", this.namesShown(places, links, curves), {text_color: look.ink, background_fill_color: look.paper})
   }
 
-  // For a saved figure with no focus: each node's half of an edge is as wide as its weight on it.
-  drawAllWeights() {
-    const {picture: {scene: {x, y}, edges: {source, target}, alpha, unit}, places} = this
-    const halves = [...target].map((i, e) => ({
-      x0: x[i], y0: y[i], x1: (x[i] + x[source[e]]) / 2, y1: (y[i] + y[source[e]]) / 2,
-      cx: x[i], cy: y[i], line_width: alpha[e] * unit * Math.max(0.8 * this.radius, 3),
-    })).filter(({x0, y0, x1, y1, line_width}) => line_width && (x0 !== x1 || y0 !== y1))
-    this.write("focus_edges", halves, {line_color: this.look.strong, line_alpha: 0.75})
-    this.write("focus_nodes", [...this.rings(places), ...this.discs(places), ...this.marks(places)], MARKER)
-    this.write("names", this.namesShown(places, [], []), {text_color: this.look.ink, background_fill_color: this.look.paper})
-  }
-
   // With their radii in data units. The focused node has a ring round it.
   circles(places) {
     const radius = (i, place) => (i === this.picture.focus ? 1.5 : 1.1) * this.pixels(place) / this.scale
@@ -182,17 +174,17 @@ export class GraphPlot extends Plot {
 
   curves(places, links) {
     const circles = this.circles(places)
-    const others = this.near || links.length > NAMED_LINKS ? [] : [...circles.values()]
+    const others = this.near || links.length > SHARED.NAMED_LINKS ? [] : [...circles.values()]
     return links.map(({from, to}) => bend(circles.get(from), circles.get(to), others))
   }
 
   namesShown(places, links, curves) {
     const {picture, look} = this
     const {scene, focus} = picture
-    const all = scene.n <= NAMED_NODES && !this.near
+    const all = scene.n <= SHARED.NAMED_NODES && !this.near && !scene.molecule
     if (!all && focus < 0) return []
     const circles = this.circles(all ? this.places : places)
-    const neighbours = links.filter(({far}) => !far).slice(0, NAMED_LINKS).map(({to}) => to)
+    const neighbours = links.filter(({far}) => !far).slice(0, SHARED.NAMED_LINKS).map(({to}) => to)
     neighbours.sort((a, b) => a - b) // by strength, names would hop about as a slider moves
     const named = all ? [...circles.keys()] : [...(this.near ? [] : [focus]), ...neighbours]
     const names = named.map((i) => ({
@@ -200,7 +192,7 @@ export class GraphPlot extends Plot {
     }))
     const centre = all ? {x: 0.5} : circles.get(focus)
     // In a ring, a name that stepped aside would seem to be the next node's.
-    const obstacles = this.near ? null : {circles: [...circles.values()], curves: curves.slice(0, NAMED_LINKS)}
+    const obstacles = this.near ? null : {circles: [...circles.values()], curves: curves.slice(0, SHARED.NAMED_LINKS)}
     return placeNames(names, centre, obstacles, this.scale, this.box)
   }
 
@@ -224,6 +216,7 @@ export class GraphPlot extends Plot {
   }
 
   pickAt(point) {
+    if (this.crowded && this.picture.focus < 0) this.centreOn([point.x, point.y], (this.box[1] - this.box[0]) / 3)
     return {node: this.picture.scene.node[this.nodeAt(point)] ?? null}
   }
 
@@ -234,6 +227,8 @@ export class GraphPlot extends Plot {
     const [label, predicted] = [picture.scene.label[i], picture.frame.predicted[i]]
     return [
       `Node ${picture.scene.name[i]}`,
+      picture.scene.id && `id: ${picture.scene.id[i]}`,
+      picture.scene.types?.length > 1 && `type: ${picture.scene.types[picture.scene.type[i]]}`,
       label >= 0 && `true: ${picture.className(label)}`,
       predicted >= 0 && `predicted: ${picture.className(predicted)}`,
       picture.scene.unreliable[i] && "unreliable features",

@@ -2,17 +2,16 @@
 // What a neighbour passes on, it gathered one layer earlier, and a listener is heard one layer
 // later. Heads do not correspond across layers, so the outer ring shows that layer's mean.
 
-import {MEAN} from "./picture.js"
-
-const FIRST_HOP = 24
-const SECOND_HOP = 72
+import {SHARED} from "./shared.js"
 
 // Returns places in the unit square, the links between them, and what had to be left out.
 export function arrangeNeighbourhood(picture, line, isColumn) {
   const {focus, scene, frame: {heads}} = picture
+  const {FIRST_HOP, SECOND_HOP, SECOND_HOP_EACH, MEAN} = SHARED
   const outer = picture.layer + (isColumn ? 1 : -1)
   const hasOuter = outer in heads
-  const others = line.filter(({node}) => node !== focus)
+  // A neighbour that several relations join is drawn once, by the strongest.
+  const others = line.filter(({node}, k) => node !== focus && line.findIndex((cell) => cell.node === node) === k)
   // The strongest are kept, in an order that no slider changes.
   const ring = others.slice(0, FIRST_HOP).sort((a, b) => scene.rank[a.node] - scene.rank[b.node])
   const at = (turn, radius) => ({
@@ -20,17 +19,17 @@ export function arrangeNeighbourhood(picture, line, isColumn) {
   })
   const places = new Map([[focus, {x: 0.5, y: 0.5, radius: 0.034}]])
   ring.forEach(({node}, k) => places.set(node, {...at(k / ring.length, hasOuter ? 0.25 : 0.32), radius: 0.024}))
-  const links = ring.map(({node, alpha}) => ({from: focus, to: node, alpha}))
+  const links = ring.map((cell) => ({...cell, from: focus, to: cell.node}))
 
-  const each = Math.min(Math.floor(SECOND_HOP / ring.length), 8)
+  const each = Math.min(Math.floor(SECOND_HOP / ring.length), SECOND_HOP_EACH)
   ring.forEach(({node: parent}, k) => {
     if (!hasOuter) return
     const beyond = picture.line(parent, isColumn, outer, heads[outer] > 1 ? MEAN : 0).filter(({node}) => !places.has(node))
     const kept = beyond.slice(0, each).sort((a, b) => scene.rank[a.node] - scene.rank[b.node])
-    kept.forEach(({node, alpha}, m) => {
+    kept.forEach(({node, ...cell}, m) => {
       const turn = k / ring.length + (m - (kept.length - 1) / 2) / Math.max(ring.length * each, 30)
       places.set(node, {...at(turn, 0.455), radius: 0.015})
-      links.push({from: parent, to: node, alpha, far: true})
+      links.push({...cell, from: parent, to: node, far: true})
     })
   })
   const hops = hasOuter ? `Two hops. Outer: layer ${outer + 1}'s strongest links${heads[outer] > 1 ? ", mean of its heads" : ""}.`

@@ -29,16 +29,15 @@ function restoreValues(planes, size, stride) {
   return values
 }
 
-function frameAt({values, sizes, heads, muted}, at) {
-  const stops = values.length / sizes.reduce((a, b) => a + b)
+function frameAt({values, size, outline}, at) {
+  const stops = values.length / size
   let next = at
-  const columns = sizes.map((size) => {
-    const column = new Int32Array(size)
-    for (let k = 0; k < size; k++, next += stops) column[k] = values[next]
+  return JSON.parse(JSON.stringify(outline), (_, part) => {
+    if (part?.$size === undefined) return part
+    const column = new Int32Array(part.$size)
+    for (let k = 0; k < column.length; k++, next += stops) column[k] = values[next]
     return column
   })
-  const [alpha, entropy] = [columns.splice(0, heads.length), columns.splice(0, heads.length)]
-  return {heads, muted, alpha, entropy, predicted: columns[0], flipped: columns[1]}
 }
 
 const holds = (key, fields, settings) => `${key}` === `${fields.map((name) => settings[name])}`
@@ -58,7 +57,7 @@ class Stored {
     } else if (action === "finishLesson") {
       this.card = {html: this.index.lesson.ending}
     } else if (action === "set") {
-      Object.assign(this.settings, "member" in argument && {focus: null}, argument)
+      Object.assign(this.settings, "member" in argument && !this.index.sameNodes && {focus: null}, argument)
     }
     this.changes = {...this.settings}
     this.waiting = true
@@ -70,7 +69,7 @@ class Stored {
     return (this.opened[k] ??= inflate(this.sheets[k]).arrayBuffer().then((buffer) => {
       const sheet = unpack(buffer)
       for (const scene of sheet.scenes) {
-        scene.values = restoreValues(scene.planes, scene.sizes.reduce((a, b) => a + b), stride)
+        scene.values = restoreValues(scene.planes, scene.size, stride)
       }
       return sheet
     }))
@@ -97,10 +96,10 @@ class Stored {
     }
     this.waiting = false
     const members = stops.member.length
-    const has = [members > 1 && "members", stops.kind.length > 1 && "kind"]
+    const has = [...index.sheets[k].has, members > 1 && "members", stops.kind.length > 1 && "kind"]
     this.page.receive({
       scene: scene.scene, frame: this.frame, slots, status: "",
-      controls: {settings: {...settings}, cannot, stops, members, graphs: [], has},
+      controls: {settings: {...settings}, cannot, stops, members, options: {}, has},
     })
   }
 }

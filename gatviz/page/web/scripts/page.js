@@ -4,16 +4,15 @@
 
 import {GraphPlot} from "./graph.js"
 import {MatrixPlot} from "./matrix.js"
-import {MEAN, Picture} from "./picture.js"
+import {Picture} from "./picture.js"
 import {Controls} from "./controls.js"
 import {element, saveFile, setChildren, setText} from "./dom.js"
-import {savePlot} from "./download.js"
 import {FocusCard} from "./focus.js"
 import {Menu} from "./menu.js"
+import {SHARED} from "./shared.js"
 import {Thumbnails} from "./thumbnails.js"
 
 const TONES = ["paper", "ink", "muted", "faint", "halo", "strong", "accent"]
-const CROWDED = 500 // past this many nodes, a focused node opens its neighbourhood
 const BRIEF_NOTICE = 4000
 const DWELL = 250 // ms on a term before the panel scrolls, so that passing over one does not
 const REVEAL_MARGIN = 56
@@ -23,7 +22,8 @@ const ARROWS = {ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1}
 const REPEATABLE = '[data-action="zoom"], [data-action="turnPage"], [data-action="mistake"], [data-action="newGraph"], [data-key="step"]'
 
 export class Page {
-  constructor(host, {html, css, figures}, backend) {
+  constructor(host, {html, css, figures, shared}, backend) {
+    Object.assign(SHARED, shared)
     host.innerHTML = `<style>${css}</style>${html}`
     this.root = host.querySelector(".gatviz")
     Object.assign(this, {backend, figures, parts: {}, slots: {}, shown: {}, boxes: {}, choices: {}})
@@ -35,10 +35,12 @@ export class Page {
     this.actions = {
       newGraph: () => this.set({seed: 1 + Math.floor(Math.random() * 999999)}),
       toggle: (panels) => this.set({panel: panels.includes(this.settings?.panel) ? "" : panels[0]}),
-      choose: (choices) => this.choose(choices),
+      lesson: (place) => {
+        for (const plot of Object.values(this.plots ?? {})) plot.reset() // a step is about the whole picture
+        this.ask("lesson", place)
+      },
       zoom: ([name, factor]) => (factor ? this.plots[name].zoomBy(factor) : this.plots[name].reset()),
       turnPage: (by) => this.card.turnPage(by),
-      savePlot: ([name, format]) => savePlot(this.plots[name], `gatviz-${name}`, format, this.caption(name)),
       dismiss: () => this.notify(""),
     }
     this.listen()
@@ -84,10 +86,15 @@ export class Page {
     // A finger cannot hover, so a tap's tooltip stays until a touch elsewhere. Sliders keep it.
     root.addEventListener("pointerdown", ({target}) => {
       if (target.closest(".slider")) return
+      for (const menu of root.querySelectorAll(".options[open]")) menu.open = menu.contains(target)
       for (const plot of Object.values(this.plots ?? {})) plot.point(null)
     }, true)
     root.addEventListener("keydown", (event) => {
-      if (event.key === "Escape") {
+      const menu = event.target.closest(".options[open]")
+      if (event.key === "Escape" && menu) {
+        menu.open = false
+        menu.firstElementChild.focus()
+      } else if (event.key === "Escape") {
         const clearsNode = !this.settings?.panel || (event.target.matches(".plot") && this.picture?.focus >= 0)
         this.set(clearsNode ? {focus: null} : {panel: ""})
       }
@@ -187,17 +194,16 @@ export class Page {
     const {theme} = this.root.dataset
     if (this.tones?.theme !== theme) {
       const style = getComputedStyle(this.root)
-      const palette = this.figures.palettes[theme]
-      const bytes = palette.flatMap((hex) => [1, 3, 5].map((k) => parseInt(hex.slice(k, k + 2), 16)).concat(255))
+      const palettes = this.figures.palettes[theme]
+      const bytes = (palette) => palette.flatMap((hex) => [1, 3, 5].map((k) => parseInt(hex.slice(k, k + 2), 16)).concat(255))
+      const pixels = (name) => new Uint32Array(Uint8Array.from(bytes(palettes[name])).buffer)
       this.tones = {
-        theme, palette, pixels: new Uint32Array(Uint8Array.from(bytes).buffer),
+        theme, palettes, pixels: {alpha: pixels("alpha"), relative: pixels("relative")},
         ...Object.fromEntries(TONES.map((tone) => [tone, style.getPropertyValue(`--${tone}`).trim()])),
       }
     }
-    return {...this.tones, ...this.defaultChoices(), ...this.choices}
+    return {...this.tones, column: this.settings.heard, near: this.settings.near, ...this.choices}
   }
-
-  defaultChoices() { return {column: false, near: this.parts.scene?.n > CROWDED} }
 
   // The plots are drawn at once, and all else when the browser next shows a frame.
   draw() {
@@ -241,27 +247,19 @@ export class Page {
     this.card.draw(picture, look)
     this.drawTooltip()
     root.classList.toggle("focused", picture.focus >= 0)
-    for (const button of root.querySelectorAll('[data-action="choose"]')) {
-      const [[name, value]] = Object.entries(JSON.parse(button.dataset.argument))
-      button.ariaPressed = look[name] === value
+    for (const button of root.querySelectorAll(".switch [data-set]")) {
+      const [[name, value]] = Object.entries(JSON.parse(button.dataset.set))
+      button.ariaPressed = settings[name] === value
     }
-    const layer = parts.frame.heads.length > 1 ? `layer ${picture.layer + 1}, ` : ""
-    setText(this.find(".shown-head"), layer + (picture.head === MEAN ? "mean of the heads" : `head ${picture.head + 1}`))
+    root.dataset.scale = picture.relative ? "relative" : "alpha"
+    root.classList.toggle("stale", Boolean(parts.frame.stale))
+    root.classList.toggle("no-layers", !parts.controls.has.includes("layers"))
+    root.querySelectorAll(".scale .tick").forEach((tick, k) => setText(tick, `${Number((k * picture.top / 2).toPrecision(3))}`))
+    for (const ramp of root.querySelectorAll("[data-ramp]")) ramp.style.background = `linear-gradient(to right, ${look.palettes[ramp.dataset.ramp]})`
+    const named = picture.edges.name ? ` (${picture.edges.name})` : ""
+    const layer = parts.frame.heads.length > 1 || named ? `layer ${picture.layer + 1}${named}, ` : ""
+    setText(this.find(".shown-head"), layer + (picture.head === SHARED.MEAN ? "mean of the heads" : `head ${picture.head + 1}`))
     root.dataset.busy = Boolean(this.backend.waiting || this.status || parts.unfinished)
-  }
-
-  // So that a saved figure says what it shows.
-  caption(plot) {
-    const {settings: {temperature, noise}, picture} = this
-    const {blocks, classes} = picture.scene
-    const byClass = classes.length > 1 && blocks.label.length === new Set(blocks.label).size
-    const focus = picture.focus < 0 ? "" : `, node ${picture.shortName(picture.focus, 24)} in focus`
-    const key = plot === "matrix" ? byClass && "Rows and columns are ordered by class."
-      : focus ? "Line width is α. The outer ring is the node's weight on itself."
-      : "A node's half of an edge is as wide as its α on that neighbour."
-    const changes = [...this.root.querySelectorAll(".readouts .changed")]
-      .map(({children: [what, how]}) => `${what.textContent}: ${how.textContent}.`)
-    return [`Attention of ${this.find(".shown-head").textContent}, at T = ${temperature} and σ = ${noise}${focus}.`, changes.join(" "), key]
   }
 
   drawTooltip() {

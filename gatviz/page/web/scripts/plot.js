@@ -23,15 +23,13 @@ function paintWithoutDelay(view) {
 
 export class Plot {
   // `events` has pick(what), hover(), resized() and moved(box, or null for everything).
-  static async create(spec, host, events, backend = "canvas") {
-    const item = structuredClone(spec)
-    item.doc.roots[0].attributes.output_backend = backend
-    const [view] = (await Bokeh.embed.embed_item(item, host)).roots
-    return new this(view, host, events, spec)
+  static async create(spec, host, events) {
+    const [view] = (await Bokeh.embed.embed_item(structuredClone(spec), host)).roots
+    return new this(view, host, events)
   }
 
-  constructor(view, host, events, spec) {
-    Object.assign(this, {view, host, events, spec, model: view.model, drawn: {}, margin: 0})
+  constructor(view, host, events) {
+    Object.assign(this, {view, host, events, model: view.model, drawn: {}, margin: 0})
     const sources = this.model.renderers.map((renderer) => renderer.data_source)
     this.sources = Object.fromEntries(sources.map((source) => [source.name, source]))
     paintWithoutDelay(view)

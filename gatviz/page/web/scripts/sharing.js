@@ -3,7 +3,6 @@
 import {element} from "./dom.js"
 
 const APPEARANCE = ["embed", "theme", "show"]
-const SWITCHES = {column: "heard", near: "near"} // the choices that only the browser holds
 const ADDRESS_DELAY = 250 // browsers refuse very frequent changes of address
 const RETRY_DELAY = 2000
 
@@ -13,11 +12,6 @@ function address(page, appearance) {
   if (!link) return null
   const own = [...new URLSearchParams(location.search)].filter(([name]) => APPEARANCE.includes(name.toLowerCase()))
   const query = new URLSearchParams([...new URLSearchParams(link), ...new URLSearchParams(appearance ?? own)])
-  for (const [choice, name] of Object.entries(SWITCHES)) {
-    if (page.choices[choice] !== page.defaultChoices()[choice] && choice in page.choices) {
-      query.set(name, Number(page.choices[choice]))
-    }
-  }
   return `${location.origin}${location.pathname}?${query}`
 }
 
@@ -65,14 +59,6 @@ export function addSharing(page) {
     // The clipboard is closed to plain http and to most frames.
     const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false)
     page.notify(copied ? `${what} copied.` : `${what} selected: press Ctrl+C or ⌘C to copy it.`, {briefly: true})
-  }
-  for (const [choice, name] of Object.entries(SWITCHES)) {
-    const text = new URLSearchParams(location.search).get(name)
-    if (["0", "1"].includes(text)) page.choices[choice] = text === "1"
-  }
-  page.actions.choose = (choices) => {
-    page.choose(choices)
-    followInAddressBar(page)
   }
   page.actions.copyLink = () => copy(sharedAddress(page).href, "Link")
   page.actions.copyEmbed = () => {

@@ -1,0 +1,138 @@
+"""The columns that the sliders change: α, entropy and predictions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gatviz.core.arrays import Array, ranges
+from gatviz.core.cells import Cells, entropy
+from gatviz.core.prediction import Classes, Labels, Prediction
+from gatviz.core.trace import Trace
+from gatviz.figures.quantities import fitted_top
+from gatviz.page.columns import Columns, rounded
+from gatviz.page.constants import BITS_DECIMALS, NOTHING, TOP_DECIMALS
+from gatviz.page.window import Window
+from gatviz.state.snapshot import MEAN, Pairs
+
+ALL_OUTPUTS_UP_TO = 4_000  # values; of more, only the focused node's are sent
+
+Wanted = tuple[tuple[int, ...], ...]  # for each layer, the heads to send
+
+
+class Heads(NamedTuple):
+    """Some heads of one layer."""
+
+    numbers: tuple[int, ...]
+    alpha: Array  # (heads, cells)
+
+
+def every_head(counts: tuple[int, ...]) -> Wanted:
+    return tuple((*range(count), *[MEAN] * (count > 1)) for count in counts)
+
+
+def chosen_heads(alphas: tuple[Array, ...], wanted: Wanted) -> tuple[Heads, ...]:
+    def rows(alpha: Array, heads: tuple[int, ...]) -> Array:
+        if len(heads) == 1 and heads != (MEAN,):
+            return alpha[heads[0]][None]  # with no copy, which counts on a large graph
+        return np.array([alpha.mean(axis=0) if k == MEAN else alpha[k] for k in heads]).reshape(
+            len(heads), alpha.shape[1]
+        )
+
+    return tuple(
+        Heads(heads, rows(alpha, heads)) for alpha, heads in zip(alphas, wanted, strict=True)
+    )
+
+
+def weights(
+    layers: tuple[Heads, ...], cells: tuple[Cells, ...], sent: Window, decimals: int
+) -> list[Columns]:
+    """For each layer. Every column holds one head after another."""
+    detail = sent.about.get("detail")
+    rows = None if sent.nodes is None else np.array([] if detail is None else [detail], int)
+    return [
+        {
+            "heads": heads,
+            "alpha": rounded(alpha[:, sent.of_layer(k)], decimals),
+            "entropy": rounded(_entropy(cells[k], alpha, rows), BITS_DECIMALS),
+            "top": rounded(
+                np.array([*map(fitted_top, alpha.max(axis=1, initial=0))]), TOP_DECIMALS
+            ),
+        }
+        for k, (heads, alpha) in enumerate(layers)
+    ]
+
+
+def _entropy(cells: Cells, alpha: Array, rows: Array | None) -> Array:
+    if not alpha.size:
+        return np.zeros((len(alpha), cells.n if rows is None else len(rows)))
+    if cells.per_relation:
+        return cells.entropy(alpha)[:, slice(None) if rows is None else rows]
+    degree = cells.degree
+    if rows is not None:
+        alpha, degree = alpha[:, ranges(cells.row_start[rows], degree[rows])], degree[rows]
+    if cells.relation is not None and degree.any():  # one relation alone sums to less than 1
+        sizes = degree[degree > 0]
+        totals = np.add.reduceat(alpha, np.cumsum(sizes) - sizes, axis=1)
+        alpha = alpha / np.maximum(totals, 1e-30).repeat(sizes, axis=1)
+    return entropy(alpha, degree)
+
+
+def outcome(
+    prediction: Prediction | None, flipped: Array, is_edited: bool, sent: Window
+) -> Columns:
+    nodes = slice(None) if sent.nodes is None else sent.nodes
+    nobody = np.zeros(len(flipped), bool)[nodes]
+    classes = prediction.predicted[nodes] if isinstance(prediction, Classes) else nobody - 1
+    can_be_wrong = isinstance(prediction, Classes | Labels)
+    return {
+        "predicted": classes.astype(np.int16),
+        "wrong": (prediction.error[nodes] > 0 if prediction and can_be_wrong else nobody).astype(
+            np.uint8
+        ),
+        "flipped": (flipped[nodes] if is_edited else nobody[:0]).astype(np.uint8),
+    }
+
+
+def outputs(prediction: Prediction, unedited: Trace | None, node: int | None) -> Columns:
+    """What the focus card lists for one node or, given None, for all: four digits of each value."""
+    rows = slice(None) if node is None else slice(node, node + 1)
+
+    def shown(of: Prediction) -> Array:
+        part = type(of)(of.graph, of.output[rows])
+        return part.probabilities if isinstance(part, Classes | Labels) else part.output
+
+    tables = {"now": shown(prediction)}
+    if unedited and unedited.prediction:
+        tables["before"] = shown(unedited.prediction)
+    if not isinstance(prediction, Classes):
+        tables["truth"] = prediction.truth[rows]
+    power = -3
+    if prediction.task == "values":
+        largest = max(np.nanmax(np.abs(table), initial=0) for table in tables.values())
+        power = int(np.floor(np.log10(largest or 1))) - 3
+    return {
+        "task": prediction.task,
+        "node": node,
+        "width": tables["now"].shape[1],
+        "power": np.array([power], np.int16),
+    } | {
+        name: np.nan_to_num(np.rint(table / 10.0**power), nan=NOTHING).astype(np.int32)
+        for name, table in tables.items()
+    }
+
+
+def frame(
+    counts: tuple[int, ...],
+    mutes: Pairs,
+    layers: list[Columns],
+    outcome: Columns,
+    outputs: Columns | None,
+    tints: Columns | None,
+) -> Columns:
+    return outcome | {
+        "heads": counts,
+        "muted": mutes,
+        "layers": layers,
+        "outputs": outputs,
+        "tints": tints,
+    }
