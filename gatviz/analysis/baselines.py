@@ -32,3 +32,8 @@ def baseline_recipes(recipe: Recipe) -> dict[str, Recipe]:
         "plain_mean_with_skip": replace(recipe, kind="uniform", skip=True),
         "features_alone": replace(recipe, kind="features", skip=False),
     }
+
+
+def baseline_name(network: Network) -> str:
+    shapes = {(r.kind, r.skip): name for name, r in baseline_recipes(Recipe()).items()}
+    return shapes[network.kind, network.skip]

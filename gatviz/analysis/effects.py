@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gatviz.analysis.explanation import Explanation
-from gatviz.analysis.lookup import positions
+from gatviz.analysis.lookup import joined, pair_keys, positions
 from gatviz.analysis.unrolled import Unrolled, unroll
 from gatviz.core.arrays import Array, Features
 from gatviz.core.errors import InputError
@@ -64,17 +64,11 @@ class Cutter:
         return None if prediction.covered[node or 0] else "This node has no prediction."
 
     def pairs(self, edge_index: Array) -> Array:
-        """One number for each edge, which its reverse shares."""
-        return edge_index.min(axis=0) * self.trace.graph.n + edge_index.max(axis=0)
+        return pair_keys(edge_index, self.trace.graph.n)
 
     def can_cut(self, pairs: Array) -> Array:
         """Self-loops stay, and so do the pairs that a layer attends to without an edge."""
-        graph = self.trace.graph
-        low, high = np.divmod(pairs, graph.n)
-        near = np.zeros(graph.n, bool)
-        near[low] = True
-        real = self.pairs(graph.edge_index[:, near[graph.edge_index].any(axis=0)])
-        return (low != high) & np.isin(pairs, real)
+        return joined(np.stack(np.divmod(pairs, self.trace.graph.n)), self.trace.graph)
 
     def field(self, node: int | None) -> Unrolled | None:
         """The node's receptive field, if running the model on that alone gives its output."""

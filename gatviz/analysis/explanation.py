@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gatviz.analysis.flow import follow
-from gatviz.analysis.lookup import positions
+from gatviz.analysis.lookup import pair_keys, positions
 from gatviz.core.arrays import Array
 from gatviz.core.trace import AS_TRAINED, Conditions, Trace
 
@@ -68,6 +68,13 @@ class Explanation:
     def alpha(self) -> Array:
         """Each edge's weight in its `layer`."""
         return self.layer_alpha[self.layer, np.arange(len(self.layer))]
+
+    @cached_property
+    def cuts(self) -> Array:
+        """Of the edges between each two nodes, the place of the one with more flow, in order."""
+        source, target = self.edge_index
+        _, first = np.unique(pair_keys(self.edge_index, self.trace.graph.n), return_index=True)
+        return np.sort(first[source[first] != target[first]])
 
     @cached_property
     def edges(self) -> "pd.DataFrame":

@@ -52,8 +52,7 @@ def measure(
     if "uniform" not in cannot:
         results["uniform"] = scoring.result(model.run(graph, Conditions(uniform=True)))
     majority = None
-    trained_on = model.trained_on(graph) if held_out is None else ~held_out
-    if found := scoring.majority(trained_on):
+    if found := scoring.majority(model.trained_on(graph)):
         majority, results["majority"] = found
 
     def without(layer: int, head: int) -> Score | None:

@@ -22,6 +22,8 @@ class Report:
 
     def with_baselines(self, networks: Mapping[str, Model]) -> "Report":
         """With a row for each trained network, named as in `baseline_recipes`."""
+        if not self.takes_baselines:
+            return self
         scoring = self.findings.scoring
         rows = {k: scoring.result(net.run(scoring.learned.graph)) for k, net in networks.items()}
         return Report(replace(self.findings, results=self.findings.results | rows))

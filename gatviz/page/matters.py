@@ -1,48 +1,102 @@
-"""The panel “Does attention matter?”."""
+"""The panel “Does attention matter?”: the report of `gatviz.assess`, drawn."""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gatviz.analysis import measures
-from gatviz.core.graph import UNLABELLED
-from gatviz.figures.colours import class_colours
+from gatviz.analysis import groups
+from gatviz.analysis.findings import Findings
+from gatviz.analysis.metrics import Score
+from gatviz.analysis.scoring import Result
+from gatviz.analysis.verdict import TITLES
+from gatviz.core.trace import Trace
+from gatviz.figures.colours import UNKNOWN, class_colours
 from gatviz.page.markup import render
-from gatviz.page.readouts import baseline_scores
-from gatviz.state.snapshot import Snapshot
+from gatviz.state import questions
+from gatviz.state.snapshot import MEAN, Snapshot
 
-TABLE_CLASSES = 10
+TABLE_GROUPS = 10  # with more, each group's row shows only what it takes from its own kind
 HISTOGRAM_BINS = 20
+REMARKS = {
+    "worse": "clearly worse",
+    "better": "clearly better",
+    "same": "within chance",
+    "unsure": "too few to tell",
+}
+
+
+class ScoreRow(NamedTuple):
+    title: str
+    score: Score | None
+    changed: int | None
+    remark: str = ""
 
 
 def matters(snapshot: Snapshot) -> str:
-    cells, graph, judged = snapshot.shown_cells, snapshot.graph, snapshot.as_trained().judged()
-    learned = judged.accuracy if snapshot.is_final else None
-    rivals: dict[str, measures.Accuracy | None] = {}
-    if learned:
-        retrained = {
-            f"{title}, retrained": score for title, score in baseline_scores(judged).items()
-        }
-        rivals = {"α forced uniform": judged.forced_uniform, **retrained}
-    evenness = measures.evenness(cells, snapshot.alphas[snapshot.shown_layer])
-    bins = np.minimum(evenness * HISTOGRAM_BINS, HISTOGRAM_BINS - 1).astype(int)
-    classes = len(graph.class_names) if (graph.labels != UNLABELLED).any() else 0
-    flows = [
-        measures.class_flow(cells, alpha, graph.labels, classes)
-        for alpha in (snapshot.shown_alpha, measures.uniform(cells))
-    ]
+    if not questions.can_judge(snapshot) or not questions.report_is_ready(snapshot):
+        return render("unjudged", snapshot=snapshot)
+    report = questions.report(snapshot)
+    findings, layer = report.findings, snapshot.shown_layer
+    trace, rows = findings.scoring.learned, _score_rows(snapshot, findings)
+    ends = [end for row in rows if row.score for end in (row.score.value, row.score.interval[1])]
+    learned = rows[0].score
     return render(
         "matters",
         snapshot=snapshot,
-        learned=learned,
-        graphs=judged.graph.n // graph.n,
-        rivals={title: score for title, score in rivals.items() if score},
+        sentences=report.sentences,
+        metric=findings.scoring.metric,
+        rows=rows,
+        top=1 if learned is None or learned.most == 1 else max(np.nanmax(ends), 1e-9),
+        scored=int(findings.scoring.rows.sum()),
+        per_graph=trace.per_graph,
+        graphs=trace.graph.n // snapshot.graph.n if snapshot.source.members == 1 else 1,
+        is_altered=questions.is_altered(snapshot),
         heads=[
-            (head.mean(), np.bincount(counts, minlength=HISTOGRAM_BINS) / len(head))
-            for head, counts in zip(evenness, bins, strict=True)
-            if len(head)
+            (head, np.histogram(head.rows.clip(0, 1), HISTOGRAM_BINS, (0, 1))[0])
+            for head in findings.heads
+            if head.layer == layer and len(head.rows)
         ],
-        evenness=evenness.mean() if evenness.size else None,
-        classes=graph.class_names[:classes],
-        colours=class_colours(classes),
-        flows=flows,
-        table_classes=TABLE_CLASSES,
+        where=snapshot.memo(_where, trace, layer, snapshot.shown_head),
     )
+
+
+def _score_rows(snapshot: Snapshot, findings: Findings) -> list[ScoreRow]:
+    results = {TITLES[name]: findings.results[name] for name in TITLES if name in findings.results}
+    if questions.is_altered(snapshot):
+        is_ready = questions.current_result_is_ready(snapshot)
+        results["Your settings"] = (
+            questions.current_result(snapshot) if is_ready else Result(None, None)
+        )
+    learned = findings.results["learned"].score
+    rows = [ScoreRow(TITLES["learned"], learned, None)]
+    for title, (score, changed) in list(results.items())[1:]:
+        remark = REMARKS[findings.scoring.compare(score, learned)] if score and learned else ""
+        rows.append(ScoreRow(title, score, changed, remark))
+    return rows
+
+
+def _where(trace: Trace, layer: int, head: int) -> dict[str, Any] | None:
+    """Shares of attention between the groups that say most about this graph, if it has any."""
+    graph = trace.graph
+    kinds = {
+        "type": graph.types and len(graph.types.node_types) > 1,
+        "label": graph.y is not None,
+        "names": graph.bonds is not None,
+    }
+    by = next((name for name, applies in kinds.items() if applies), None)
+    if by is None or layer >= len(trace.layers):
+        return None
+    grouped = groups.groups_of(graph, by)
+    found = groups.shares(trace.layers[layer], grouped)
+    share = found.share.mean(axis=1) if head == MEAN else found.share[:, head]
+    pairs = zip(found.target.tolist(), found.source.tolist(), strict=True)
+    present = np.union1d(found.target, found.source[found.source < len(grouped.names)]).tolist()
+    colours = [*class_colours(len(graph.class_names)), UNKNOWN] if by == "label" else None
+    return {
+        "names": grouped.names,
+        "colours": colours,
+        "present": present,
+        "in_full": len(present) <= TABLE_GROUPS,
+        "itself": len(grouped.names) if len(grouped.names) in found.source else None,
+        "cells": dict(zip(pairs, zip(share, found.expected, strict=True), strict=True)),
+    }

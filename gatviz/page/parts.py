@@ -8,14 +8,14 @@ from gatviz.layout.pooling import Box
 from gatviz.page import columns, frame, panels, pooled, readouts, tints, window
 from gatviz.page.matters import matters
 from gatviz.page.share import share
-from gatviz.page.why import what_if
+from gatviz.page.why import why_panel
 from gatviz.state.snapshot import MEAN, Snapshot
 
 # Each fills the slot of its name in templates/page.html, while that panel is open.
 SIDE_PANELS: dict[str, Callable[[Snapshot], str]] = {
     "arithmetic": panels.arithmetic,
     "matters": matters,
-    "whatif": what_if,
+    "whatif": why_panel,
     "data": panels.report,
     "share": share,
 }

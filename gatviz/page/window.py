@@ -13,6 +13,7 @@ from gatviz.figures.marks import FIRST_HOP, SECOND_HOP_EACH
 from gatviz.layout.arrangement import Arrangement
 from gatviz.layout.pooling import BLOCKS, Box
 from gatviz.page.constants import MOST_NODES
+from gatviz.page.why import lit_nodes
 from gatviz.state.snapshot import Snapshot
 
 WHOLE_CELLS = 40_000  # a graph within this and MOST_NODES is sent whole
@@ -56,7 +57,8 @@ def of(snapshot: Snapshot, boxes: Mapping[str, Box]) -> Window:
     # Bytes compare by value, and most slider moves keep the same neighbours.
     around = tuple((k, cells.tobytes()) for k, cells in _around(snapshot).items())
     fixed = snapshot.arrangement, snapshot.cells, layer, node
-    return memo(_window, *fixed, overview, around, box, boxes.get("matrix"))
+    lit = lit_nodes(snapshot).tobytes()
+    return memo(_window, *fixed, overview, around, lit, box, boxes.get("matrix"))
 
 
 def joined(graph: Graph, cells: Cells) -> Array:
@@ -110,13 +112,14 @@ def _window(
     node: int | None,
     overview: tuple[Array, Array],
     around: tuple[tuple[int, bytes], ...],
+    lit: bytes,
     box: Box,
     matrix_box: Box | None,
 ) -> Window:
     drawn, between = overview
     sent = {k: np.frombuffer(found, np.intp) for k, found in around}
     sent[layer] = np.union1d(between, sent.get(layer, between))
-    nodes = [drawn, np.array([] if node is None else [node], int)]
+    nodes = [drawn, np.array([] if node is None else [node], int), np.frombuffer(lit, np.intp)]
     for k, chosen in sent.items():
         nodes += [cells[k].source[chosen], cells[k].target[chosen]]
     if matrix_box and matrix_box[1] - matrix_box[0] <= BLOCKS:  # its cells have names

@@ -23,6 +23,11 @@ class Memo:
             last = self._last[compute] = inputs, compute(*inputs)
         return last[1]
 
+    def knows(self, compute: Callable[[*Inputs], Any], *inputs: *Inputs) -> bool:
+        """Whether that call would return at once."""
+        last = self._last.get(compute)
+        return last is not None and _same(last[0], inputs)
+
 
 class once(Generic[T]):
     """Like cached_property, whose lock in Python 3.11 would make all visitors wait for one."""

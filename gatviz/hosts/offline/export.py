@@ -95,7 +95,7 @@ def offline_page(
         "fields": SHEET_FIELDS,
         "sameNodes": source.has_same_nodes,
         "page": packed_page(appearance),
-        "lesson": stored_lesson(cards, state),
+        "lesson": stored_lesson(cards, snapshots),
     }
     room = limit - len(_html(appearance, compressed(pack(shell)), []))
     bytes_per_value = FIRST_GUESS

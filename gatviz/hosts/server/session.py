@@ -7,6 +7,7 @@ came meanwhile. So there is no backlog, and a stale frame cannot follow a newer 
 import asyncio
 import logging
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from gatviz.core.errors import InputError
@@ -93,7 +94,8 @@ class Session:
                 self._fall_back(error)
                 parts = {}
             status = self._status()
-            unfinished = self._stale or self.updates.owes_baselines or self.scheduler.has_news
+            is_owing = self.updates.owes_baselines or self.updates.pending is not None
+            unfinished = self._stale or is_owing or self.scheduler.has_news
             about |= {"answered": answered, "status": status, "unfinished": unfinished}
             outbox, self.outbox = self.outbox, {}
             self.send(pack(parts | outbox | about))
@@ -114,6 +116,8 @@ class Session:
         last = updates.snapshot
         parts = await updates.next(self.place, self.scheduler.playing)
 
+        if updates.pending and updates.snapshot:
+            self.jobs.start("measure", partial(self._measure, updates.pending, updates.snapshot))
         if self._timer:
             self._timer.cancel()
         if updates.owes_baselines:
@@ -121,6 +125,15 @@ class Session:
         if updates.snapshot:
             self._say_what_is_missing(updates.snapshot, last)
         return parts
+
+    async def _measure(self, step: Callable[[Snapshot], object], snapshot: Snapshot) -> None:
+        """Slow numbers follow in a later frame, so that they never hold up a click or a drag."""
+        try:
+            await workers.run(workers.QUESTIONS, step, snapshot)
+        except Exception as error:
+            self.report(error)
+            self.state.panel = ""
+        self.refresh()
 
     def _say_what_is_missing(self, now: Snapshot, last: Snapshot | None) -> None:
         lacking = missing(now)

@@ -1,7 +1,7 @@
 """What one browser has been sent, and so which parts of the page it still needs."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from gatviz.data.built_in import TITLES
@@ -16,6 +16,7 @@ from gatviz.page.constants import MOST_NODES
 from gatviz.page.curves import curves
 from gatviz.page.markup import render
 from gatviz.page.parts import html_parts, plot_parts, preview_parts
+from gatviz.state import questions
 from gatviz.state.snapshot import Settings, Snapshot
 from gatviz.state.state import OWN, UPLOAD, State
 
@@ -30,6 +31,7 @@ class Updates:
         self.snapshot: Snapshot | None = None  # the last one that was drawn
         self.sent: dict[str, Any] = {}
         self.owes_baselines = False
+        self.pending: Callable[[Snapshot], object] | None = None  # what the open panel waits for
         self._card: Card | None = None
         self._was_quick = False
         self._previewed: Settings | None = None
@@ -69,6 +71,7 @@ class Updates:
                 last is not None and not is_new and last.settings.noise != now.settings.noise
             )
             self.owes_baselines = is_dragged and now.graph.n > LARGE_NODES and bool(now.baselines)
+            self.pending = questions.pending(now)
             slots.update(html_parts(now, with_baselines=not self.owes_baselines))
             parts = plot_parts(now, boxes)
             has_link = self.linkable and now.settings.graph != UPLOAD

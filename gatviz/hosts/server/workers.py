@@ -9,6 +9,7 @@ T = TypeVar("T")
 
 FRAMES = ThreadPoolExecutor(3, "gatviz-frames")
 TRAINING = ThreadPoolExecutor(2, "gatviz-training")
+QUESTIONS = ThreadPoolExecutor(2, "gatviz-questions")  # effects and reports
 FILES = ThreadPoolExecutor(2, "gatviz-files")  # datasets, uploads and large layouts
 PAGES = ThreadPoolExecutor(2, "gatviz-pages")  # offline files
 TABLES = ThreadPoolExecutor(2, "gatviz-tables")

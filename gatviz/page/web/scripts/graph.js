@@ -4,6 +4,7 @@ import {DensityImage, formulaRows} from "./backdrop.js"
 import {bend, placeNames} from "./clearance.js"
 import {arcRows, edgeRows, paletteColour} from "./edges.js"
 import {arrangeNeighbourhood} from "./neighbourhood.js"
+import {litPaths} from "./paths.js"
 import {Plot} from "./plot.js"
 import {SHARED} from "./shared.js"
 
@@ -29,7 +30,7 @@ export class GraphPlot extends Plot {
       this.write("discs", this.discs(this.places), MARKER)
       this.write("marks", this.marks(this.places), MARKER)
     })
-    const highlight = [focus, picture.head, picture.scale, edges, look.column, look.near, look.pointed]
+    const highlight = [focus, picture.head, picture.scale, edges, look.column, look.near, look.pointed, look.paths]
     this.when("focus", [focus >= 0 && frame, this.places, ...highlight], () => this.drawFocus())
     this.when("formula", [scene.molecule, Boolean(this.near)], () => {
       const {bonds = [], atoms = []} = scene.molecule && !this.near ? formulaRows(scene, look, this.radius) : {}
@@ -128,16 +129,18 @@ export class GraphPlot extends Plot {
     const {focus, scene} = picture
     const line = (i) => (!picture.detailed ? [] : look.column ? picture.column(i) : picture.row(i))
     const [left, right, low, high] = this.box
-    const near = focus >= 0 && look.near
+    const lit = litPaths(picture, look)
+    const near = lit ? lit.inRings : focus >= 0 && look.near
     let places = new Map()
     let links = []
     this.focusNote = focus < 0 ? null : this.crowded ? this.overviewNote : ""
+    if (lit) ({places, links, note: this.focusNote} = lit)
     if (near) {
-      ({places, links, note: this.focusNote} = arrangeNeighbourhood(picture, line(focus), look.column))
+      if (!lit) ({places, links, note: this.focusNote} = arrangeNeighbourhood(picture, line(focus), look.column))
       for (const place of places.values()) {
         Object.assign(place, {x: left + place.x * (right - left), y: low + place.y * (high - low)})
       }
-    } else if (focus >= 0) {
+    } else if (focus >= 0 && !lit) {
       links = line(focus).filter(({node}) => node !== focus)
         .map((cell) => ({...cell, from: focus, to: cell.node}))
       for (const i of [...links.map(({to}) => to), focus]) places.set(i, {x: scene.x[i], y: scene.y[i]})
@@ -147,18 +150,18 @@ export class GraphPlot extends Plot {
     const centre = places.get(focus)
     const thickness = (alpha) => 0.8 + Math.min(alpha / picture.top, 1) * Math.max(this.width / 32, 9)
     const colour = (i) => (scene.node[i] === look.pointed ? look.accent : look.strong)
-    this.when("veil", [Boolean(centre), near], () => {
+    this.when("veil", [Boolean(centre || lit), near], () => {
       const whole = {left, right, bottom: low, top: high, fill_color: look.paper, fill_alpha: near ? 1 : 0.78}
-      this.write("veil", centre ? [whole] : [])
+      this.write("veil", centre || lit ? [whole] : [])
     })
     const curves = this.curves(places, links)
-    this.write("focus_edges", links.map(({to, alpha, far, beyond}, k) => ({
+    this.write("focus_edges", links.map(({to, alpha, far, beyond, tone}, k) => ({
       ...curves[k], line_dash: beyond ? [1, 3 + Math.round(thickness(alpha) / 2)] : [],
-      line_width: thickness(far || beyond ? alpha / 2 : alpha), line_color: far ? look.faint : colour(to),
+      line_width: thickness(far || beyond ? alpha / 2 : alpha), line_color: tone ?? (far ? look.faint : colour(to)),
       line_alpha: far || scene.node[to] === look.pointed ? 0.9 : Math.min(0.35 + 2.5 * alpha / picture.top, 0.95),
     })))
     // A ring round the focused node stands for its self-loop.
-    const own = thickness(centre && line(focus).find(({node}) => node === focus)?.alpha || 0) / 2
+    const own = thickness(lit?.own ?? (centre && line(focus).find(({node}) => node === focus)?.alpha || 0)) / 2
     const loop = this.markers(places, (i) => i === focus, (r) => ({
       size: 2.5 * Math.max(r, 4) + own + 2, line_width: own + 0.8, line_color: colour(focus), fill_color: look.paper,
     }))
@@ -184,7 +187,8 @@ export class GraphPlot extends Plot {
     const all = scene.n <= SHARED.NAMED_NODES && !this.near && !scene.molecule
     if (!all && focus < 0) return []
     const circles = this.circles(all ? this.places : places)
-    const neighbours = links.filter(({far}) => !far).slice(0, SHARED.NAMED_LINKS).map(({to}) => to)
+    const ends = links.filter(({far}) => !far).slice(0, SHARED.NAMED_LINKS).map(({to}) => to)
+    const neighbours = [...new Set(ends)].filter((i) => i !== focus)
     neighbours.sort((a, b) => a - b) // by strength, names would hop about as a slider moves
     const named = all ? [...circles.keys()] : [...(this.near ? [] : [focus]), ...neighbours]
     const names = named.map((i) => ({

@@ -3,8 +3,9 @@
 import {unpack} from "./packing.js"
 import {Page} from "./page.js"
 
-const NOT_STORED = '<p class="hint">This file holds this panel only for the settings of the '
-  + "lesson's steps. Go to a step, or use the live page.</p>"
+const NOT_STORED = '<p class="hint">This file holds this panel only for the settings that it opens with, '
+  + "and those of a lesson's steps. The live page has it for all.</p>"
+const GO_BACK = '<p><button data-action="goBack">Go back to those settings</button></p>'
 
 function inflate(base64) {
   const text = atob(base64)
@@ -56,6 +57,10 @@ class Stored {
       this.settings = {...this.card.settings}
     } else if (action === "finishLesson") {
       this.card = {html: this.index.lesson.ending}
+    } else if (action === "goBack") {
+      const {settings: {focus, panel, member}, index: {start}} = this
+      const stored = this.card?.settings ?? start
+      this.settings = {...stored, panel, focus: member === stored.member ? focus : null}
     } else if (action === "set") {
       Object.assign(this.settings, "member" in argument && !this.index.sameNodes && {focus: null}, argument)
     }
@@ -91,12 +96,13 @@ class Stored {
 
     const slots = {...stop.slots, lesson: this.card?.html ?? ""}
     if (settings.panel && settings.panel !== "how") {
-      const {html = {}} = index.lesson.panels.find(({key}) => holds(key, index.lesson.fields, settings)) ?? {}
-      slots[settings.panel] = html.any ?? html[settings.focus] ?? NOT_STORED
+      const {html = {}} = index.lesson.panels.find(({key, fields}) => holds(key, fields, settings)) ?? {}
+      slots[settings.panel] = `<div class="stored">${html.any ?? html[settings.focus] ?? NOT_STORED + GO_BACK}</div>`
     }
     this.waiting = false
     const members = stops.member.length
     const has = [...index.sheets[k].has, members > 1 && "members", stops.kind.length > 1 && "kind"]
+    if (index.lesson.panels.some(({key}) => key.includes("whatif"))) has.push("storedWhy")
     this.page.receive({
       scene: scene.scene, frame: this.frame, slots, status: "",
       controls: {settings: {...settings}, cannot, stops, members, options: {}, has},

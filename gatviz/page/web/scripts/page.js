@@ -9,6 +9,7 @@ import {Controls} from "./controls.js"
 import {element, saveFile, setChildren, setText} from "./dom.js"
 import {FocusCard} from "./focus.js"
 import {Menu} from "./menu.js"
+import {WhyPanel} from "./paths.js"
 import {SHARED} from "./shared.js"
 import {Thumbnails} from "./thumbnails.js"
 
@@ -32,6 +33,7 @@ export class Page {
     this.thumbnails = new Thumbnails(this.find(".thumbnails"))
     this.card = new FocusCard(this.find(".focus"))
     this.menu = new Menu(this.root)
+    this.why = new WhyPanel(this.root)
     this.actions = {
       newGraph: () => this.set({seed: 1 + Math.floor(Math.random() * 999999)}),
       toggle: (panels) => this.set({panel: panels.includes(this.settings?.panel) ? "" : panels[0]}),
@@ -236,6 +238,8 @@ export class Page {
     const lesson = this.find(".lesson")
     lesson?.classList.toggle("strayed", Object.entries(JSON.parse(lesson.dataset.about))
       .some(([name, value]) => `${value}` !== `${settings[name]}`))
+    const paths = this.why.paths(settings)
+    if (paths !== this.choices.paths) this.choose({paths})
     if (!picture) return
 
     const look = this.look()
