@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gatviz.analysis.baselines import baseline_recipes
 from gatviz.analysis.findings import Findings
 from gatviz.analysis.groups import attention_by
 from gatviz.analysis.verdict import Sentence, verdict
 from gatviz.core.trace import Model
+from gatviz.core.training import Recipe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +27,8 @@ class Report:
         if not self.takes_baselines:
             return self
         scoring = self.findings.scoring
-        rows = {k: scoring.result(net.run(scoring.learned.graph)) for k, net in networks.items()}
+        graph, names = scoring.learned.graph, baseline_recipes(Recipe())
+        rows = {k: scoring.result(networks[k].run(graph)) for k in names if k in networks}
         return Report(replace(self.findings, results=self.findings.results | rows))
 
     @property

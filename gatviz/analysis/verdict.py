@@ -10,14 +10,6 @@ from gatviz.analysis.metrics import METRICS
 from gatviz.core.network import Network
 
 NEARLY_UNIFORM, SLIGHTLY_UNEVEN = 0.98, 0.9
-TITLES = {
-    "learned": "As learned",
-    "uniform": "α forced uniform",
-    "majority": "Always the commonest class",
-    "plain_mean": "Plain mean, retrained",
-    "plain_mean_with_skip": "Plain mean with skip, retrained",
-    "features_alone": "Features alone, retrained",
-}
 
 
 class Sentence(NamedTuple):

@@ -1,16 +1,23 @@
 """The numbers that a lesson may quote or make claims about. All come from a snapshot."""
 
+import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gatviz.analysis import measures
+from gatviz.analysis.explanation import Explanation
+from gatviz.analysis.faithfulness import Faithfulness
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
+from gatviz.core.prediction import Classes
+from gatviz.state import questions
 from gatviz.state.snapshot import Snapshot
 
 PERCENT, WEIGHT, TWO_PLACES, PLAIN = "{:.1%}", "{:.3f}", "{:.2f}", "{}"
+WHOLE_PERCENT, SIGNED = "{:.0%}", "{:+z.2f}"
 MOST_NODES_TO_RANK = 500
 
 
@@ -65,9 +72,56 @@ def _head_difference(snapshot: Snapshot) -> float:
     return max(np.abs(heads - head).sum(axis=1).max() / 2 / head.sum() for head in heads)
 
 
+def _explanation(snapshot: Snapshot) -> Explanation:
+    _needed(snapshot.node, "a focused node")
+    return questions.explanation(snapshot)
+
+
+def _confidence(snapshot: Snapshot) -> float:
+    prediction = snapshot.trace.prediction
+    if not isinstance(prediction, Classes) or prediction.per_graph:
+        raise InputError("it needs a model that predicts a class for each node")
+    return prediction.probabilities[_needed(snapshot.node, "a focused node")].max()
+
+
+def _far_flow(snapshot: Snapshot) -> float:
+    """The share of the focused node's flow that starts beyond its neighbours."""
+    why = _explanation(snapshot)
+    source, target = why.edge_index
+    return np.delete(why.node_flow, [snapshot.node, *source[target == why.node]]).sum()
+
+
+def _edit_effect(snapshot: Snapshot) -> float:
+    return _needed(questions.latest_change(snapshot), "a focused node and an edit").effect
+
+
+def _faithfulness(snapshot: Snapshot) -> Faithfulness:
+    return _needed(questions.report(snapshot).findings.faithfulness, "edges that can be cut")
+
+
+def _of_edge(kind: str, source: str, target: str | None, snapshot: Snapshot) -> float:
+    """An edge's weight, flow or effect for the focused node, which is the default target."""
+    j, i = (
+        _needed(snapshot.graph.node_numbers.get(name), f"a node {name!r}")
+        if name
+        else snapshot.node
+        for name in (source, target)
+    )
+    if kind == "weight" and target is None:
+        return _weight_of(snapshot, j)
+    why = _explanation(snapshot)
+    values = {"weight": why.alpha, "flow": why.flow, "effect": why.effect}[kind]
+    value = values[(why.edge_index.T == (j, i)).all(axis=1)].sum()
+    return _needed(None if np.isnan(value) else value, "an edge that was measured")
+
+
 FACTS = {
     "accuracy": Fact(lambda v: _accuracy(v.accuracy), PERCENT),
     "plain_mean": Fact(lambda v: _accuracy(v.baseline_accuracy.get("uniform")), PERCENT),
+    "plain_mean_with_skip": Fact(
+        lambda v: _needed(v.baseline_accuracy.get("uniform with skip"), 'panel = "matters"').value,
+        PERCENT,
+    ),
     "features_alone": Fact(lambda v: _accuracy(v.baseline_accuracy.get("features")), PERCENT),
     "forced_uniform": Fact(lambda v: _accuracy(v.forced_uniform), PERCENT),
     "held_out": Fact(lambda v: int(v.held_out.sum()), PLAIN),
@@ -87,6 +141,11 @@ FACTS = {
     "even_weight": Fact(lambda v: 1 / len(_row(v)), WEIGHT),
     "own_weight": Fact(lambda v: _weight_of(v, v.node), WEIGHT),
     "focus_flipped": Fact(lambda v: int(v.flipped[_needed(v.node, "a focused node")]), PLAIN),
+    "confidence": Fact(_confidence, PERCENT),
+    "far_flow": Fact(_far_flow, PERCENT),
+    "edit_effect": Fact(_edit_effect, SIGNED),
+    "faithful": Fact(lambda v: _faithfulness(v).agreement.value, WHOLE_PERCENT),
+    "faithful_by_chance": Fact(lambda v: _faithfulness(v).chance, WHOLE_PERCENT),
     "top_weight": Fact(lambda v: v.shown_alpha[_strongest(v)], WEIGHT),
     "top_neighbour": Fact(lambda v: v.graph.node_ids[v.shown_cells.source[_strongest(v)]], PLAIN),
     "entropy": Fact(
@@ -101,13 +160,12 @@ NAME = r"[a-z_][a-z_0-9]*"
 
 
 def fact_named(name: str) -> Fact:
-    """One of FACTS, or weight_of_7: what the focused node takes from node 7."""
-    if (node := name.removeprefix("weight_of_")) != name:
-        return Fact(
-            lambda v: _weight_of(v, _needed(v.graph.node_numbers.get(node), "that node")), WEIGHT
-        )
+    """One of FACTS, or one about an edge, such as weight_of_7 or effect_of_7_to_3."""
+    if edge := re.fullmatch(r"(weight|flow|effect)_of_(.+?)(?:_to_(.+))?", name):
+        return Fact(partial(_of_edge, *edge.groups()), SIGNED if edge[1] == "effect" else WEIGHT)
     if name not in FACTS:
-        raise InputError(f"there is no fact {name!r}; choose from {', '.join(FACTS)}, weight_of_ID")
+        choices = ", ".join([*FACTS, "weight_of_ID", "flow_of_ID", "effect_of_ID"])
+        raise InputError(f"there is no fact {name!r}; choose from {choices}")
     return FACTS[name]
 
 

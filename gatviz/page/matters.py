@@ -8,7 +8,6 @@ from gatviz.analysis import groups
 from gatviz.analysis.findings import Findings
 from gatviz.analysis.metrics import Score
 from gatviz.analysis.scoring import Result
-from gatviz.analysis.verdict import TITLES
 from gatviz.core.trace import Trace
 from gatviz.figures.colours import UNKNOWN, class_colours
 from gatviz.page.markup import render
@@ -17,6 +16,14 @@ from gatviz.state.snapshot import MEAN, Snapshot
 
 TABLE_GROUPS = 10  # with more, each group's row shows only what it takes from its own kind
 HISTOGRAM_BINS = 20
+TITLES = {
+    "learned": "As learned",
+    "uniform": "α forced uniform",
+    "majority": "Commonest class",
+    "plain_mean": "Plain mean",
+    "plain_mean_with_skip": "Mean with skip",
+    "features_alone": "Features alone",
+}
 REMARKS = {
     "worse": "clearly worse",
     "better": "clearly better",

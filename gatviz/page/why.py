@@ -58,7 +58,7 @@ def why_panel(snapshot: Snapshot) -> str:
         is_ready=is_ready,
         names=snapshot.graph.names,
         flipped=np.flatnonzero(snapshot.flipped).tolist(),
-        before=snapshot.unedited and accuracy(snapshot.unedited, snapshot.held_out),
+        unedited=snapshot.unedited and accuracy(snapshot.unedited, snapshot.held_out),
         most_flipped=FLIPPED,
         explained=values,
     )

@@ -18,11 +18,11 @@ claims = ["evenness > 98%"]
 """
 
 
-def test_there_are_six_and_none_needs_a_download():
+def test_there_are_seven_and_none_needs_a_download():
     lessons = built_in_lessons().values()
     graphs = {step.opening.settings["graph"] for lesson in lessons for step in lesson.steps}
-    assert len(lessons) == 6
-    assert graphs == {"communities", "plain", "lookup"}
+    assert len(lessons) == 7
+    assert graphs == {"communities", "plain", "lookup", "karate"}
 
 
 @pytest.mark.parametrize("name", built_in_lessons())
@@ -31,6 +31,11 @@ def test_every_claim_holds_and_every_question_has_one_right_answer(name):
         assert card.place.moment.claims or card.right, f"{card.place} is not checked"
         assert sum(card.right) == (card.place.answer is not None)
         assert len(re.findall(r"[.?](?:\s|$)", "".join(card.say))) <= 3
+
+
+def test_the_flow_that_two_hops_calls_a_product_is_one():
+    weight, earlier, flow = map(float, card_at(Place(find_lesson("two-hops"), 1)).say[1::2])
+    assert flow == pytest.approx(weight * earlier, abs=0.001)
 
 
 def test_a_step_resets_whatever_the_student_changed():
