@@ -7,7 +7,7 @@ PANELS = [
     "Lessons",
     "The arithmetic",
     "Test",
-    "What if",
+    "Does attention matter?",
     "Train live",
     "Your data",
     "Share",

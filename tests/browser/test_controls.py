@@ -177,7 +177,7 @@ def test_a_phone_shows_a_plot_beside_the_sliders_and_a_tapped_cell_s_value(site,
     assert sliders["y"] == 0
     assert sliders["height"] <= card["y"] <= graph["y"] - card["height"]
 
-    app.press("Test").press("What if")
+    app.press("Test")
     app(".matrix .plot").evaluate("(plot) => plot.scrollIntoView({block: 'end'})")
     mixing, panel, matrix = (
         app(part).bounding_box() for part in ('[data-field="mixing"]', "aside", ".matrix .plot")

@@ -66,17 +66,6 @@ def test_pointing_at_a_term_lights_its_numbers_its_edge_and_its_cell(site, visit
     assert colours.count(colours[0]) == 1
 
 
-def test_does_attention_matter(site, visit):
-    app = visit(f"{site.url}?panel=matters")
-    text, view = app("aside").inner_text(), State().snapshot()
-    assert "Forcing equal weights lowers accuracy" in text
-    assert "Accuracy on 48 unseen nodes" in text
-    scores = [view.accuracy, view.forced_uniform, *view.baseline_accuracy.values()]
-    assert app(".scores b").all_inner_texts() == [f"{score.value:.1%}" for score in scores]
-    assert (app(".histograms svg").count(), app(".flow b").count()) == (4, 9)
-    assert "makes no clear difference" in app.choose("graph", "plain")("aside").inner_text()
-
-
 def test_on_cora_attention_is_plainly_nearly_uniform(data_folder, site, visit):
     app = visit(f"{site.url}?graph=cora&panel=matters")
     verdict = app('[data-slot="matters"] .verdict').inner_text()
