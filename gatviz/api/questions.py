@@ -27,6 +27,7 @@ def explain(
     *,
     member: int | None = None,
     call: Callable[..., Any] | None = None,
+    output: str | None = None,
 ) -> Explanation:
     """Why this prediction? Each edge's flow of attention, beside the measured effect of its cut.
 
@@ -34,7 +35,7 @@ def explain(
     member  Which graph of a batch. `node` then counts within that graph.
     call, output  As for `trace`.
     """
-    model = as_model(model, call)
+    model = as_model(model, call, output)
     graph = model.matched(load(graph))
     if member is not None:
         graph = batches.member(graph, _whole_number("member", member))
@@ -56,6 +57,7 @@ def assess(
     *,
     baselines: bool = True,
     call: Callable[..., Any] | None = None,
+    output: str | None = None,
 ) -> Report:
     """Does attention matter in this model? The report prints as the verdict.
 
@@ -64,7 +66,7 @@ def assess(
     baselines  Whether to train the networks without attention, which takes most of the time.
     call, output  As for `trace`.
     """
-    model = as_model(model, call)
+    model = as_model(model, call, output)
     loaded = model.matched(load(graph))
     report = Report(
         measure(model, loaded, _of_trace(metric, graph) if callable(metric) else metric)
