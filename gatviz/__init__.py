@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from gatviz.core.graph import Graph
     from gatviz.core.single_head import gat
     from gatviz.data.load import load
+    from gatviz.figures.graph import plot_graph
+    from gatviz.figures.matrix import plot_matrix
     from gatviz.hosts.offline.export import export
     from gatviz.hosts.server.explorer import explore
     from gatviz.models.recorded.recording import recorded
@@ -27,6 +29,8 @@ _HOMES = {
     "gat": "core.single_head",
     "load": "data.load",
     "load_network": "models.resolve",
+    "plot_graph": "figures.graph",
+    "plot_matrix": "figures.matrix",
     "recorded": "models.recorded.recording",
     "trace": "api.tracing",
     "train": "api.training",
@@ -41,6 +45,8 @@ __all__ = [
     "gat",
     "load",
     "load_network",
+    "plot_graph",
+    "plot_matrix",
     "recorded",
     "trace",
     "train",

@@ -7,8 +7,10 @@ import numpy as np
 from gatviz.analysis.explanation import Explanation
 from gatviz.analysis.lookup import joined, pair_keys, positions
 from gatviz.analysis.unrolled import Unrolled, unroll
+from gatviz.core import batches
 from gatviz.core.arrays import Array, Features
 from gatviz.core.errors import InputError
+from gatviz.core.graph import Graph
 from gatviz.core.network import Network
 from gatviz.core.prediction import Prediction
 from gatviz.core.trace import AS_TRAINED, Conditions, Model, Trace
@@ -90,9 +92,13 @@ class Cutter:
         if not len(pairs):
             return np.zeros(0)
         outputs = None if field is None else self._cut_in_field(field, pairs)
+        if outputs is None and node is None:
+            outputs = self._cut_in_copies(pairs)
+        if outputs is None and self.cannot(node):
+            return np.zeros(0)
         if outputs is None:
             outputs = self._cut_in_graph(node, pairs)
-        return fall(before, node or 0, outputs) if len(outputs) else np.zeros(0)
+        return fall(before, node or 0, outputs)
 
     def _cut_in_field(self, field: Unrolled, pairs: Array) -> Array | None:
         graph = self.trace.graph
@@ -113,31 +119,60 @@ class Cutter:
     def _outputs(self, field: Unrolled, tops: Array) -> Array | None:
         """The output at `tops`; None unless the uncut top still gives the node's real output."""
         graph, real = self.trace.graph, self.trace.prediction
-        part, place = field.as_graph(graph)
-        inputs = self.model.inputs(graph) if self.x is None else self.x
-        x = None if inputs is graph.x else inputs[field.nodes[np.argsort(place)]]
-        try:
-            found = self.model.run(part, self.conditions, x).prediction
-        except InputError:  # such as a model with an embedding for each node
+        part = batches.rewired(graph, field.nodes, field.edges, field.edge_index)
+        found = self._predict_part(part, field.nodes)
+        if real is None or found is None or len(found) != part.n:
             return None
-        if real is None or found is None or found.output.shape != (part.n, real.output.shape[1]):
+        return found[tops] if _agrees(found[0], real.output[field.nodes[0]]) else None
+
+    def _cut_in_copies(self, pairs: Array) -> Array | None:
+        """A graph's output, from a batch of copies of it. The first copy is uncut, as a check."""
+        graph, real = self.trace.graph, self.trace.prediction
+        if real is None or len(pairs) * self._work > WORK_PER_RUN:
             return None
-        expected = real.output[field.nodes[0]]
-        gap = np.abs(found.output[place[0]] - expected).max()
-        return found.output[place[tops]] if gap <= ROUNDING * np.abs(expected).max() else None
+        kept = self.pairs(graph.edge_index) != np.append(-1, pairs)[:, None]
+        nodes = np.tile(np.arange(graph.n), len(kept))
+        found = self._predict_part(batches.copies(graph, kept), nodes)
+        if found is None or len(found) != len(kept):
+            return None
+        return found[1:] if _agrees(found[0], real.output[0]) else None
 
     def _cut_in_graph(self, node: int | None, pairs: Array) -> Array:
         """One run of the whole graph for each cut, which is right for any model."""
         graph, outputs = self.trace.graph, []
-        if self.cannot(node):
-            return np.zeros((0, 1))
-        work = sum(len(layer.alpha) for layer in self.trace.layers) + graph.n
-        for pair in pairs[: max(MIN_CUTS, MAX_WORK // work)]:
-            cut = graph.without_edges([divmod(pair, graph.n)])
-            after = self.model.run(cut, self.conditions, self.x).prediction
+        for pair in pairs[: max(MIN_CUTS, MAX_WORK // self._work)]:
+            after = self._predict(graph.without_edges([divmod(pair, graph.n)]), self.x)
             assert after is not None
-            outputs.append(after.output[node or 0])
+            outputs.append(after[node or 0])
         return np.array(outputs)
+
+    @property
+    def _work(self) -> int:
+        """Of one run on the whole graph."""
+        return sum(len(layer.alpha) for layer in self.trace.layers) + self.trace.graph.n
+
+    def _predict_part(self, part: Graph, nodes: Array) -> Array | None:
+        """The output on a graph made of these nodes; None if the model cannot run on it."""
+        graph = self.trace.graph
+        inputs = self.model.inputs(graph) if self.x is None else self.x
+        try:
+            return self._predict(part, None if inputs is graph.x else inputs[nodes])
+        except InputError:  # such as a model with an embedding for each node
+            return None
+
+    def _predict(self, graph: Graph, x: Features | None) -> Array | None:
+        if self.conditions == AS_TRAINED and (x is None or x is graph.x):
+            prediction = self.model.predict(graph)
+        else:
+            prediction = self.model.run(graph, self.conditions, x).prediction
+        return None if prediction is None else prediction.output
+
+
+def _agrees(found: Array, expected: Array) -> bool:
+    same_shape = found.shape == expected.shape
+    return same_shape and np.abs(found - expected).max() <= ROUNDING * max(
+        np.abs(expected).max(), 0.1
+    )
 
 
 def fall(before: Prediction, row: int, outputs: Array) -> Array:

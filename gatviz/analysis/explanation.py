@@ -52,7 +52,7 @@ class Explanation:
             edge_index=np.hstack([self.edge_index, np.divmod(keys, n)[::-1]]),
             layer_alpha=np.hstack([self.layer_alpha, blank]),
             layer_flow=np.hstack([self.layer_flow, np.zeros_like(blank)]),
-            effect=np.append(self.effect, blank[0]),
+            effect=np.append(self.effect, np.full(len(keys), np.nan)),
         )
 
     @cached_property
@@ -60,14 +60,12 @@ class Explanation:
         return self.layer_flow.sum(axis=0)
 
     @cached_property
-    def layer(self) -> Array:
-        """The last layer in which each edge feeds the output."""
-        return len(self.layer_alpha) - 1 - np.isnan(self.layer_alpha[::-1]).argmin(axis=0)
-
-    @cached_property
     def alpha(self) -> Array:
-        """Each edge's weight in its `layer`."""
-        return self.layer_alpha[self.layer, np.arange(len(self.layer))]
+        """Each edge's weight, in the last layer in which it feeds the output."""
+        alpha = np.full(len(self.effect), np.nan)
+        for layer in self.layer_alpha:
+            alpha = np.where(np.isnan(layer), alpha, layer)
+        return alpha
 
     @cached_property
     def cuts(self) -> Array:
@@ -78,7 +76,7 @@ class Explanation:
 
     @cached_property
     def edges(self) -> "pd.DataFrame":
-        """source, target, flow, effect. Sources and targets are node ids."""
+        """source, target, flow, effect. The ends are ids, as in `Trace.to_frame`."""
         import pandas as pd  # slow to import
 
         source, target = self.edge_index
@@ -95,8 +93,11 @@ class Explanation:
         return pd.DataFrame(self._named("node", nodes) | {"flow": self.node_flow[nodes]})
 
     def _named(self, column: str, nodes: Array) -> dict[str, Any]:
-        ids = self.trace.graph.node_ids
-        return {column: [ids[node] for node in nodes]}
+        graph = self.trace.graph
+        ids, columns = graph.own_ids, {}
+        if graph.types is not None:
+            columns[f"{column}_type"] = np.take(graph.types.node_types, graph.types.of_node[nodes])
+        return columns | {column: [ids[node] for node in nodes]}
 
     def to_pyg(self, **model_arguments: Any) -> Any:
         """A torch_geometric Explanation, whose `edge_mask` is flow scaled to a largest of 1.

@@ -21,6 +21,8 @@ class Faithfulness(NamedTuple):
 
 def faithfulness(cutter: Cutter, rows: Array) -> Faithfulness | None:
     """Over a fixed random sample of `rows` that have two edges or more to compare."""
+    if not cutter.trace.layers:
+        return None
     rng, runs = np.random.default_rng(0), 0
     agreed: list[bool] = []
     chances = []
@@ -35,7 +37,7 @@ def faithfulness(cutter: Cutter, rows: Array) -> Faithfulness | None:
             continue
         field = own.field(at)
         sizes = np.abs(own.effects(at, pairs, field))
-        runs += len(sizes) if field is None else 0
+        runs += len(sizes) if field is None and at is not None else 0
         if len(sizes) == len(pairs) and sizes.max() > 0:
             largest = sizes >= sizes.max() * (1 - 1e-4)  # twin neighbours tie, up to rounding
             agreed.append(largest[rng.choice(np.flatnonzero(weights == weights.max()))])

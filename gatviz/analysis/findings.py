@@ -12,9 +12,8 @@ from gatviz.analysis.measures import evenness
 from gatviz.analysis.metrics import Score
 from gatviz.analysis.scoring import Result, Scoring
 from gatviz.core.arrays import Array
-from gatviz.core.cells import Cells
 from gatviz.core.graph import Graph
-from gatviz.core.trace import Conditions, Model, Trace
+from gatviz.core.trace import Conditions, Model
 
 
 class Head(NamedTuple):
@@ -42,7 +41,7 @@ class Findings:
 def measure(
     model: Model,
     graph: Graph,
-    metric: str | Callable[[Trace], float] | None = None,
+    metric: str | Callable[[Conditions], float] | None = None,
     held_out: Array | None = None,
 ) -> Findings:
     """All that needs no training. `held_out` names the nodes to score, if the model cannot."""
@@ -50,7 +49,8 @@ def measure(
     scoring = Scoring.of(model, trace, metric, held_out)
     results = {"learned": scoring.result(trace)}
     if "uniform" not in cannot:
-        results["uniform"] = scoring.result(model.run(graph, Conditions(uniform=True)))
+        uniform = Conditions(uniform=True)
+        results["uniform"] = scoring.result(model.run(graph, uniform), uniform)
     majority = None
     if found := scoring.majority(model.trained_on(graph)):
         majority, results["majority"] = found
@@ -58,12 +58,12 @@ def measure(
     def without(layer: int, head: int) -> Score | None:
         if "mute" in cannot or scoring.metric is None:
             return None
-        return scoring.score(model.run(graph, Conditions(muted=frozenset({(layer, head)}))))
+        muted = Conditions(muted=frozenset({(layer, head)}))
+        return scoring.score(model.run(graph, muted), muted)
 
     heads = []
     for k, layer in enumerate(trace.layers):
-        cells = Cells(layer.edge_index, graph.n)
-        for head, rows in enumerate(evenness(cells, cells.values(layer.alpha))):
+        for head, rows in enumerate(evenness(layer.cells, layer.cells.values(layer.alpha))):
             heads.append(Head(k, head, rows, without(k, head)))
     faithful = None if "cut" in cannot else faithfulness(Cutter(model, trace), scoring.rows)
     return Findings(model, scoring, results, tuple(heads), faithful, majority, cannot)

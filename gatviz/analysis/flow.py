@@ -42,7 +42,7 @@ def follow(trace: Trace, node: int | None, muted: frozenset[tuple[int, int]] = f
         r = np.bincount(source, flow, n).astype(float)
         reached = np.bincount(source, minlength=n) > 0
 
-    keys = np.unique(np.concatenate([key for _, key, _, _ in steps]))
+    keys = np.unique(np.concatenate([np.zeros(0, int), *(key for _, key, _, _ in steps)]))
     alphas, flows = np.full((depth, len(keys)), np.nan), np.zeros((depth, len(keys)))
     for k, key, alpha, flow in steps:
         column = np.searchsorted(keys, key)  # an edge that is listed twice gets the sum

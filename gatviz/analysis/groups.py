@@ -92,6 +92,8 @@ def attention_by(trace: Trace, by: Any) -> "pd.DataFrame":
 
     graph = trace.graph
     groups, by_relation = groups_of(graph, by), isinstance(by, str) and by == "relation"
+    if not trace.layers:
+        raise InputError("This model has no attention between nodes: see trace.readouts")
     takers = np.array([*groups.names, ITSELF], object)
     tables = []
     for k, layer in enumerate(trace.layers):

@@ -24,23 +24,14 @@ def max_entropy(degree: Array) -> Array:
 
 
 def evenness(cells: Cells, alpha: Array) -> Array:
-    """Entropy over its maximum, (heads, rows with a choice): 1 is a plain mean, 0 one cell."""
-    rows = cells.choosing
-    return entropy(alpha, cells.degree)[:, rows] / max_entropy(cells.degree[rows])
+    """Entropy over its maximum, (heads, softmaxes with a choice): 1 is a plain mean, 0 one cell."""
+    sizes = cells.softmax_sizes
+    return entropy(alpha, sizes)[:, sizes > 1] / max_entropy(sizes[sizes > 1])
 
 
 def uniform(cells: Cells) -> Array:
     """The α that the edges alone would give."""
-    return 1 / cells.degree[cells.target]
-
-
-def class_flow(cells: Cells, alpha: Array, labels: Array, classes: int) -> Array:
-    """[c, d]: the share of class c's attention that goes to class d, self-loops aside."""
-    i, j = labels[cells.target], labels[cells.source]
-    counted = (i != UNLABELLED) & (j != UNLABELLED) & (cells.source != cells.target)
-    flow = np.bincount((i * classes + j)[counted], alpha[counted], classes**2)
-    flow = flow.reshape(classes, classes)
-    return flow / np.maximum(flow.sum(axis=1, keepdims=True), 1e-30)
+    return 1 / cells.row_size
 
 
 def rank_agreement(cells: Cells, alpha: Array) -> float:

@@ -10,7 +10,7 @@ from gatviz.analysis.metrics import USERS_OWN, Metric, Score, metric_for
 from gatviz.core import batches
 from gatviz.core.arrays import Array
 from gatviz.core.prediction import Classes, Prediction, Values
-from gatviz.core.trace import Model, Trace
+from gatviz.core.trace import AS_TRAINED, Conditions, Model, Trace
 
 MOVED = 0.1  # a predicted value has changed if it moves by this many of the values' deviations
 WIDE_GAP = 0.1  # of the scale from 0 to 1, or of the score itself if that has no upper end
@@ -26,14 +26,14 @@ class Scoring:
     learned: Trace
     rows: Array  # a mask of the predictions that count
     metric: Metric | None
-    own: Callable[[Trace], float] | None = None  # the user's metric
+    own: Callable[[Conditions], float] | None = None  # the user's metric
 
     @classmethod
     def of(
         cls,
         model: Model,
         learned: Trace,
-        metric: str | Callable[[Trace], float] | None = None,
+        metric: str | Callable[[Conditions], float] | None = None,
         held_out: Array | None = None,
     ) -> "Scoring":
         """With nothing to score on, all predictions still count towards `changed`."""
@@ -50,18 +50,19 @@ class Scoring:
             else cls(learned, rows, chosen)
         )
 
-    def score(self, trace: Trace) -> Score | None:
+    def score(self, trace: Trace, conditions: Conditions = AS_TRAINED) -> Score | None:
+        """`conditions` are those of the trace."""
         if self.own is not None:
-            return Score(self.own(trace))
+            return Score(self.own(conditions))
         if self.metric is None or self.metric.measure is None or trace.prediction is None:
             return None
         return self.metric.measure(trace.prediction, self.rows)
 
-    def result(self, trace: Trace) -> Result:
+    def result(self, trace: Trace, conditions: Conditions = AS_TRAINED) -> Result:
         before, after = self.learned.prediction, trace.prediction
         if before is None or after is None:
-            return Result(self.score(trace), None)
-        return Result(self.score(trace), int(changed(before, after)[self.rows].sum()))
+            return Result(self.score(trace, conditions), None)
+        return Result(self.score(trace, conditions), int(changed(before, after)[self.rows].sum()))
 
     def majority(self, trained_on: Array) -> tuple[int, Result] | None:
         """The commonest class where the model trained, or else where it is scored."""

@@ -8,13 +8,11 @@ In a network of two layers that is three nodes at most, however large the field 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from gatviz.analysis.lookup import positions
-from gatviz.core import batches
 from gatviz.core.arrays import Array, ranges
 from gatviz.core.graph import Graph
 
@@ -30,32 +28,6 @@ class Unrolled:
     @cached_property
     def degree(self) -> Array:
         return np.bincount(self.edge_index[1], minlength=len(self.nodes))
-
-    def as_graph(self, real: Graph) -> tuple[Graph, Array]:
-        """A Graph that a model can run on, and each node's position in it."""
-        types = real.types
-        order = np.arange(len(self.nodes))
-        if types:  # the nodes of one type are numbered in a run
-            order = np.argsort(types.of_node[self.nodes], kind="stable")
-        nodes, place = self.nodes[order], np.argsort(order)
-
-        def taken(key: str, value: Any) -> Any:
-            if key.startswith(
-                (batches.SHARED, batches.NOTE, batches.PER_GRAPH, batches.NODE_NUMBERS)
-            ):
-                return value
-            return value[self.edges if key.startswith("edge_") else nodes]
-
-        graph = Graph(
-            place[self.edge_index],
-            real.x[nodes],
-            real.labels[nodes],
-            class_names=real.class_names or None,
-            types=types
-            and types._replace(of_node=types.of_node[nodes], of_edge=types.of_edge[self.edges]),
-            extras={key: taken(key, value) for key, value in real.extras.items()},
-        )
-        return graph, place
 
     def changed_by(self, cut_of_edge: Array, cuts: int) -> sparse.csr_array:
         """(cuts, nodes): the nodes that each cut changes. An edge that no cut takes has -1."""

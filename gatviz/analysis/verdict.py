@@ -22,17 +22,18 @@ class Sentence(NamedTuple):
 
 
 def verdict(findings: Findings) -> list[Sentence]:
-    parts = [_evenness, _uniform, _majority, _baselines, _faithfulness]
+    trace, parts = (
+        findings.scoring.learned,
+        [_evenness, _uniform, _majority, _baselines, _faithfulness],
+    )
     sentences = []
-    if left_out := findings.scoring.learned.left_out:
+    if trace.is_partial:
         parts = [_majority, _baselines]
         sentences = [
-            Sentence(
-                "There is ", "no verdict on attention", ": gatviz sees only part of this model."
-            )
+            Sentence("There is ", "no verdict on attention", ": gatviz sees only part of it.")
         ]
-        sentences += map(Sentence, left_out)
-    return sentences + [sentence for part in parts for sentence in part(findings)]
+    sentences += [sentence for part in parts for sentence in part(findings)]
+    return sentences + list(map(Sentence, trace.left_out))
 
 
 def _evenness(findings: Findings) -> Iterator[Sentence]:

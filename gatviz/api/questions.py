@@ -14,7 +14,7 @@ from gatviz.analysis.report import Report
 from gatviz.core import batches
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
-from gatviz.core.trace import Trace
+from gatviz.core.trace import Conditions, Model
 from gatviz.core.training import training
 from gatviz.data.load import load
 from gatviz.models.resolve import as_model
@@ -69,7 +69,7 @@ def assess(
     model = as_model(model, call, output)
     loaded = model.matched(load(graph))
     report = Report(
-        measure(model, loaded, _of_trace(metric, graph) if callable(metric) else metric)
+        measure(model, loaded, _scorer(metric, model, loaded) if callable(metric) else metric)
     )
     if not (baselines and report.takes_baselines and (plan := baseline_plan(loaded, model))):
         return report
@@ -82,9 +82,11 @@ def assess(
     )
 
 
-def _of_trace(metric: Callable[[Any, Any], Any], data: Any) -> Callable[[Trace], float]:
-    def score(trace: Trace) -> float:
-        value = metric(trace.output, data)
+def _scorer(
+    metric: Callable[[Any, Any], Any], model: Model, graph: Graph
+) -> Callable[[Conditions], float]:
+    def score(conditions: Conditions) -> float:
+        value = metric(*model.returned(graph, conditions))
         try:
             return float(value)
         except (TypeError, ValueError, RuntimeError) as error:

@@ -119,6 +119,16 @@ def copies(graph: Graph, edge_masks: Sequence[Array] | Array) -> Graph:
     )
 
 
+def rewired(graph: Graph, nodes: Array, edges: Array, edge_index: Array) -> Graph:
+    """One graph of the given nodes and edges, which may repeat, joined as `edge_index` says."""
+    number = np.full(graph.n, -1)
+    number[nodes] = np.arange(len(nodes))
+    members, batch = np.zeros(1, int), None
+    if graph.batch is not None:
+        members, batch = graph.batch[nodes[:1]], np.zeros(len(nodes), np.int64)
+    return _gathered(graph, nodes, edges, members, edge_index, batch, number[None])
+
+
 def _gathered(
     graph: Graph,
     nodes: Array,

@@ -62,6 +62,7 @@ class Trace:
     rows: Array | None = None  # the node of each row, where the output is for some nodes only
     readouts: tuple[Readout, ...] = ()
     left_out: tuple[str, ...] = ()  # a sentence for each part of the model that is not shown
+    is_partial: bool = False  # one of those parts holds attention, which then cannot be judged
 
     @property
     def logits(self) -> Array | None:
@@ -173,6 +174,10 @@ class Model(ABC):
     def predict(self, graph: Graph) -> Prediction | None:
         """The prediction alone, which some models give faster than a whole trace."""
         return self.run(graph).prediction
+
+    def returned(self, graph: Graph, conditions: Conditions) -> tuple[Any, Any]:
+        """The output and the data in the model's own types, as a user's metric takes them."""
+        return self.run(graph, conditions).output, graph
 
     def matched(self, graph: Graph) -> Graph:
         """The graph with its features and classes in the order that this model knows."""

@@ -88,7 +88,7 @@ def _far_flow(snapshot: Snapshot) -> float:
     """The share of the focused node's flow that starts beyond its neighbours."""
     why = _explanation(snapshot)
     source, target = why.edge_index
-    return np.delete(why.node_flow, [snapshot.node, *source[target == why.node]]).sum()
+    return np.delete(why.node_flow, np.append(source[target == why.node], why.node or 0)).sum()
 
 
 def _edit_effect(snapshot: Snapshot) -> float:
@@ -111,7 +111,7 @@ def _of_edge(kind: str, source: str, target: str | None, snapshot: Snapshot) -> 
         return _weight_of(snapshot, j)
     why = _explanation(snapshot)
     values = {"weight": why.alpha, "flow": why.flow, "effect": why.effect}[kind]
-    value = values[(why.edge_index.T == (j, i)).all(axis=1)].sum()
+    value = values[(why.edge_index[0] == j) & (why.edge_index[1] == i)].sum()
     return _needed(None if np.isnan(value) else value, "an edge that was measured")
 
 
@@ -162,7 +162,9 @@ NAME = r"[a-z_][a-z_0-9]*"
 def fact_named(name: str) -> Fact:
     """One of FACTS, or one about an edge, such as weight_of_7 or effect_of_7_to_3."""
     if edge := re.fullmatch(r"(weight|flow|effect)_of_(.+?)(?:_to_(.+))?", name):
-        return Fact(partial(_of_edge, *edge.groups()), SIGNED if edge[1] == "effect" else WEIGHT)
+        return Fact(
+            partial(_of_edge, edge[1], edge[2], edge[3]), SIGNED if edge[1] == "effect" else WEIGHT
+        )
     if name not in FACTS:
         choices = ", ".join([*FACTS, "weight_of_ID", "flow_of_ID", "effect_of_ID"])
         raise InputError(f"there is no fact {name!r}; choose from {choices}")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gatviz.analysis.baselines import baseline_plan
 from gatviz.core import batches
 from gatviz.core.arrays import Array, Features
 from gatviz.core.errors import InputError
@@ -16,7 +17,7 @@ from gatviz.core.graph import UNLABELLED, Graph
 from gatviz.core.network import Network
 from gatviz.core.noise import MAX_NOISY_VALUES, noise_like, with_noise
 from gatviz.core.prediction import Prediction
-from gatviz.core.split import split_of, split_within
+from gatviz.core.split import split_of
 from gatviz.core.trace import Model, Trace
 from gatviz.core.training import Recipe
 from gatviz.data.load import built_in_name, load
@@ -198,13 +199,5 @@ def _roles(graph: Graph, model: Model) -> Roles:
 
 
 def _baseline_runs(graph: Graph, model: Model) -> Runs | None:
-    """Baselines must not learn from the nodes on which the model is measured."""
-    training, validation, held_out = _roles(graph, model)
-    if not held_out.any() or not (training | validation).any():
-        return None
-    split = split_within(graph, training | validation, held_out)
-    shape: dict[str, Any] = {}
-    if isinstance(model, Network):
-        heads, hidden = model.layers[0].bias.shape
-        shape = {"layers": model.depth, "heads": heads, "hidden": hidden}
-    return Runs(lambda: (graph, split), Recipe(**shape))
+    plan = baseline_plan(graph, model)
+    return plan and Runs(lambda: (graph, plan[0]), plan[1])

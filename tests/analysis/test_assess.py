@@ -119,7 +119,10 @@ def test_the_verdict_follows_the_scores(report, counts, words):
 
 def test_no_verdict_rests_on_part_of_a_model(report):
     scoring = report.findings.scoring
-    partial = replace(scoring, learned=replace(scoring.learned, left_out=("One layer is hidden.",)))
+    partial = replace(
+        scoring,
+        learned=replace(scoring.learned, left_out=("One layer is hidden.",), is_partial=True),
+    )
     verdict = Report(replace(report.findings, scoring=partial)).verdict
     assert "no verdict on attention" in verdict
     assert "One layer is hidden." in verdict

@@ -40,12 +40,6 @@ def test_a_difference_is_mcnemar_s(wins, losses):
     assert measures.Accuracy(ours).differs_from(measures.Accuracy(theirs)) == expected
 
 
-def test_class_flow_leaves_out_self_loops_and_unlabelled_nodes():
-    cells = Cells(np.array([[0, 1, 2, 3], [0, 0, 0, 0]]), 4)
-    flow = measures.class_flow(cells, np.array([0.5, 0.1, 0.3, 0.1]), np.array([0, 0, 1, -1]), 2)
-    np.testing.assert_allclose(flow, [[0.25, 0.75], [0, 0]])
-
-
 @given(graphs)
 def test_any_gat_head_ranks_neighbours_alike_for_every_node(graph):
     simple = type(graph)(np.unique(graph.edge_index, axis=1), graph.x)

@@ -83,6 +83,7 @@ def _leave(run: Pass, *_: Any) -> None:
 
 def _unreadable(run: Pass, part: torch.nn.Module, *_: Any, path: str) -> None:
     title = f"{path} ({type(part).__name__})".strip()
+    run.is_partial = True
     run.left_out[
         f"Attention in {title} is neither shown nor changed: it has no softmax to read."
     ] = None

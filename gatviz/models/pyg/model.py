@@ -72,6 +72,7 @@ class TorchModel(TrainedElsewhere):
                 self._latest,
                 readouts=tuple(record.readouts),
                 left_out=(*record.left_out, *self._scripted),
+                is_partial=record.is_partial or bool(self._scripted),
                 **self._read(output, graph, x),
             )
             self._describe(trace)
@@ -85,6 +86,10 @@ class TorchModel(TrainedElsewhere):
         """Whatever the model returns, with nothing recorded."""
         data = self.data(graph, x)
         return self._forward(lambda: self._call(self._model, data))
+
+    def returned(self, graph: Graph, conditions: Conditions) -> tuple[Any, Any]:
+        with _RUNNING:
+            return self._traced(graph, conditions)[1], self.data(graph)
 
     def data(self, graph: Graph, x: Features | None = None) -> Any:
         """The fresh Data or HeteroData that the model is run on."""

@@ -80,6 +80,7 @@ class Pass:
         self.layers: list[Layer] = []
         self.readouts: list[Readout] = []
         self.left_out: dict[str, None] = {}  # sentences, in order and without repeats
+        self.is_partial = False  # some attention is out of sight and reach
         self.all_softmax = True
         self.calls: list[Call] = []  # those that have not returned yet
         self.finished: list[Call] = []
@@ -92,6 +93,7 @@ class Pass:
         ]
 
     def leave_out(self, site: Site, why: str) -> None:
+        self.is_partial = True
         self.left_out[f"Attention in {site.title} is neither shown nor changed: {why}."] = None
 
     def add(
