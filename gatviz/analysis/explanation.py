@@ -60,12 +60,16 @@ class Explanation:
         return self.layer_flow.sum(axis=0)
 
     @cached_property
+    def layer(self) -> Array:
+        """The last layer in which each edge feeds the output; -1 if attention never uses it."""
+        numbers = np.arange(len(self.layer_alpha))[:, None]
+        return np.where(np.isnan(self.layer_alpha), -1, numbers).max(axis=0, initial=-1)
+
+    @cached_property
     def alpha(self) -> Array:
-        """Each edge's weight, in the last layer in which it feeds the output."""
-        alpha = np.full(len(self.effect), np.nan)
-        for layer in self.layer_alpha:
-            alpha = np.where(np.isnan(layer), alpha, layer)
-        return alpha
+        """Each edge's weight in its `layer`."""
+        padded = np.vstack([self.layer_alpha, np.full(len(self.layer), np.nan)])
+        return padded[self.layer, np.arange(len(self.layer))]
 
     @cached_property
     def cuts(self) -> Array:
