@@ -8,6 +8,12 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def temporary_cache(tmp_path_factory):
+    """The tests neither read nor write the user's cache of trained networks."""
+    os.environ["GATVIZ_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def data_folder():
     folder = os.environ.get("GATVIZ_DATA")

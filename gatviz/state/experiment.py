@@ -77,6 +77,10 @@ class Experiment:
             raise InputError("A network needs the graph to run on: pass that too")
         return cls.of(load(graph), model)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """In another process, an experiment gets its own token and lock."""
+        return Experiment, (self.graph, self.runs, self.model, self.arranged)
+
     @once
     def members(self) -> int:
         return batches.size(self.graph)
