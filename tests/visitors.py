@@ -40,7 +40,16 @@ class Visitor:
         while not (buffers := (await self._read())[1]):
             pass
         self.last = json.loads(buffers[0][4 : 4 + int.from_bytes(buffers[0][:4], "little")])
+        self.last_bytes = len(buffers[0])
+        if self.last.get("unasked"):
+            self._event("data_event", {"model": self.model, "data": '{"room": true}'})
         return self.last
+
+    async def settled(self):
+        """Returns when every readout is there."""
+        while self.last.get("status", True) or self.last.get("unfinished", True):
+            await self.next_message()
+        return self
 
     def leave(self):
         self.socket.close()

@@ -2,10 +2,14 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import fields
 from functools import lru_cache, partial
 
 from gatviz.data.built_in import TITLES, built_in
+from gatviz.data.datasets import DATASETS
 from gatviz.data.scenes import DEFAULT_MIXING, FAMILIES
+from gatviz.layout.arrangement import Arrangement
+from gatviz.state.cache import Entry
 from gatviz.state.experiment import Experiment
 from gatviz.state.runs import Runs
 
@@ -44,8 +48,26 @@ def runs_at(name: str, mixing: float) -> Runs:
 def real(name: str, progress: Callable[[str], None] | None = None) -> Experiment:
     with _loading[name]:
         if name not in _real:
-            _real[name] = Experiment.of(built_in(name, progress))
+            experiment = Experiment.of(built_in(name, progress))
+            if experiment.runs and name in DATASETS:
+                experiment.runs.cached = cached = Entry.of(name, experiment.graph)
+                for springs in (False, True):
+                    if arrays := _layout_entry(cached, springs).read():
+                        experiment.arranged[springs] = Arrangement(**arrays)
+            _real[name] = experiment
     return _real[name]
+
+
+def keep_layout(experiment: Experiment, springs: bool, arrangement: Arrangement) -> None:
+    """Take a layout that was made elsewhere. A built-in dataset's is cached."""
+    experiment.arranged.setdefault(springs, arrangement)
+    if cached := experiment.runs and experiment.runs.cached:
+        arrays = {field.name: getattr(arrangement, field.name) for field in fields(arrangement)}
+        _layout_entry(cached, springs).write(arrays)
+
+
+def _layout_entry(dataset: Entry, springs: bool) -> Entry:
+    return dataset.part("springs" if springs else "layout")
 
 
 def is_loaded(name: str) -> bool:

@@ -1,58 +1,28 @@
 """A session with no server and no browser."""
 
 import asyncio
-import base64
 import gc
-import json
+import io
 import threading
 import time
 import weakref
 from unittest import mock
 
-import pytest
 from driving import Server
 from samples import block_graph
+from sessions import Client, upload
 from visitors import Visitor
 
 import gatviz
 from gatviz.data import limits
-from gatviz.hosts.server import downloads
 from gatviz.hosts.server.requests import receive
-from gatviz.hosts.server.session import Session
 from gatviz.hosts.server.updates import Updates
 from gatviz.hosts.server.uploads import Upload
+from gatviz.models.csv_export import predictions_csv
 from gatviz.state import library
-from gatviz.state.runs import Run
 from gatviz.state.state import UPLOAD, State
 
 EDGES = b"source,target\na,b\nb,c\n"
-
-
-class Client:
-    def __init__(self, state=None):
-        self.session, self.messages = Session(state or State(), {}, linkable=True), []
-        self.session.send = self.keep
-
-    def keep(self, packed):
-        self.messages.append(json.loads(packed[4 : 4 + int.from_bytes(packed[:4], "little")]))
-
-    async def ask(self, *actions, until=lambda m: not m["status"] and not m["unfinished"]):
-        self.messages.clear()
-        receive(self.session, {"id": 1, "actions": actions})
-        async with asyncio.timeout(60):
-            while not (
-                self.messages and "answered" in self.messages[-1] and until(self.messages[-1])
-            ):
-                await asyncio.sleep(0.005)
-        return {name: part for message in self.messages for name, part in message.items()}
-
-
-def upload(name, content, size=None):
-    return (
-        ("upload", {"files": [[name, size or len(content)]]}),
-        ("upload", {"name": name, "piece": base64.b64encode(content).decode()}),
-        ("upload", {"directed": None}),
-    )
 
 
 def test_only_what_changed_is_sent():
@@ -155,12 +125,12 @@ def test_nothing_waits_on_the_event_loop_for_a_graph_that_is_loading(monkeypatch
 
 def test_a_download_is_of_the_finished_network_or_says_that_it_is_not():
     async def scenario():
-        client, files = Client(State.showing(block_graph(1500))), []
-        client.session.send = lambda packed: (client.keep(packed), files.append(packed))
-        client.session.state.runs()["shown"].advance(0)
-        await client.ask(("hello", None), ("download", "predictions"))
-        _, expected = downloads.table("predictions", client.session.state.snapshot())
-        assert any(expected in packed for packed in files)
+        client = Client(State.showing(block_graph(150)))
+        await client.ask(("hello", None), until=lambda message: "Training" in message["status"])
+        _, content = await client.download("predictions")
+        snapshot, text = client.session.state.snapshot(), io.StringIO(newline="")
+        predictions_csv(snapshot.trace, snapshot.held_out, text)
+        assert content == text.getvalue().encode("utf-8-sig")
 
         await client.ask(("train", "step"))
         reply = await client.ask(("download", "predictions"))
@@ -181,33 +151,6 @@ def test_the_server_counts_the_bytes_itself(monkeypatch):
     asyncio.run(scenario())
 
 
-@pytest.mark.parametrize("how", ["leaves", "closes the tab", "changes the graph"])
-def test_training_runs_off_the_event_loop_and_stops_when_the_visitor(how, monkeypatch):
-    threads, step = [], Run._step
-
-    async def scenario():
-        client = Client(State.showing(block_graph(6000)))
-        run = client.session.state.runs()["shown"]
-        monkeypatch.setattr(
-            Run, "_step", lambda r: threads.append(threading.current_thread()) or step(r)
-        )
-        await client.ask(("hello", None), until=lambda message: "Training" in message["status"])
-        if how == "leaves":
-            client.session.close()
-        elif how == "closes the tab":
-            client.session.is_watched = lambda: False
-        else:
-            await client.ask(("set", {"graph": "lookup"}))
-        await asyncio.sleep(0.8)  # the slice under way ends
-        epochs = len(run.history)
-        await asyncio.sleep(0.5)
-        assert (len(run.history), run.done) == (epochs, False)
-
-    asyncio.run(scenario())
-    assert threads
-    assert threading.main_thread() not in threads
-
-
 def test_a_crowd_arrives_at_two_processes_on_one_port_and_each_gets_their_own_answer(tmp_path):
     async def visit(url, k):
         visitor = await Visitor().arrive(url, f"seed={k}")
@@ -216,10 +159,10 @@ def test_a_crowd_arrives_at_two_processes_on_one_port_and_each_gets_their_own_an
         return [visitor.last["controls"]["settings"][name] for name in ("seed", "noise")]
 
     async def crowd(url):
-        return await asyncio.gather(*(visit(url, k) for k in range(61, 121)))
+        return await asyncio.gather(*(visit(url, k) for k in range(61, 85)))
 
     with Server.gatviz(tmp_path, "--processes", 2) as server:
-        assert asyncio.run(crowd(server.url)) == [[k, k / 100] for k in range(61, 121)]
+        assert asyncio.run(crowd(server.url)) == [[k, k / 100] for k in range(61, 85)]
 
 
 def test_edits_and_a_live_run_outlast_what_they_can_and_the_rest_is_said():

@@ -50,10 +50,13 @@ class Channel(JSComponent):
     def _receive(self, request: dict[str, Any]) -> None:
         if self.session is None:
             self.session = self._open_session(request.get("tab", ""))
-            self.session.send = self._send
+            self.session.send, self.session.pace.is_limited = self._send, True
             # Bokeh keeps a session for a while after its visitor leaves; training need not go on.
             self.session.is_watched = lambda: is_connected(self._document)
-        receive(self.session, request)
+        if request.get("room"):
+            self.session.pace.make_room()
+        if "actions" in request:
+            receive(self.session, request)
 
     def _send(self, message: bytes) -> None:
         # From outside any document, Panel queues messages in order. From inside, it may sleep for

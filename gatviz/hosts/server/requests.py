@@ -6,7 +6,6 @@ from typing import Any
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.hosts.server import downloads, figures, workers
-from gatviz.hosts.server.scheduler import Scheduler
 from gatviz.hosts.server.session import Session
 from gatviz.lessons.cards import Place
 from gatviz.state import finding
@@ -18,7 +17,6 @@ MISTAKES = " "  # in place of the text of the last search, which is never blank
 
 
 def receive(session: Session, request: dict[str, Any]) -> None:
-    Scheduler.requests += 1
     for name, argument in request["actions"]:
         try:
             if name in REQUESTS:

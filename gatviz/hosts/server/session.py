@@ -12,17 +12,18 @@ from typing import Any
 
 from gatviz.core.errors import InputError
 from gatviz.data.built_in import TITLES
-from gatviz.hosts.server import workers
+from gatviz.hosts.server import remote, workers
 from gatviz.hosts.server.jobs import Jobs, Progress
+from gatviz.hosts.server.pace import Pace
 from gatviz.hosts.server.scheduler import Scheduler
 from gatviz.hosts.server.updates import Updates
 from gatviz.hosts.server.uploads import Uploads
 from gatviz.lessons.cards import Place
 from gatviz.lessons.lesson import Lesson
-from gatviz.page.constants import MOST_NODES
 from gatviz.page.packing import pack
 from gatviz.page.shell import USUAL, Appearance
 from gatviz.state import library
+from gatviz.state.experiment import Experiment
 from gatviz.state.fields import missing
 from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import FIELDS, UPLOAD, State
@@ -46,15 +47,16 @@ class Session:
         self.send: Callable[[bytes], None] = lambda message: None
         self.is_watched: Callable[[], bool] = lambda: True
         self.updates = Updates(state, lessons, linkable)
-        self.scheduler = Scheduler(state, self.refresh)
-        self.jobs = Jobs(self.refresh, self.report)
+        self.pace = Pace()
+        self.scheduler = Scheduler(state, self.refresh, self._drawn)
+        self.jobs = Jobs(self.refresh, self.report, lambda: self.is_watched())
         self.uploads = Uploads(state, self.jobs, self.notify)
         self.last_search = ""
         self.outbox: dict[str, Any] = {"notice": notice} if notice else {}  # for the next message
         self._unanswered: list[Any] = []
         self._loop: asyncio.AbstractEventLoop | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._stale = False
+        self._stale = self._is_painting = False
         self._watcher = state.param.watch(self._changed, list(FIELDS))
 
     def close(self, keep_state: bool = False) -> None:
@@ -71,6 +73,7 @@ class Session:
         """The next message will say that this request has been carried out."""
         self._loop = asyncio.get_running_loop()
         self._unanswered.append(request)
+        self.pace.wake()
         self.refresh()
 
     def _changed(self, *events: Any) -> None:
@@ -86,7 +89,9 @@ class Session:
 
     async def _paint_until_fresh(self) -> None:
         while self._stale:
+            is_unasked = await self.pace.take_room(unless=lambda: self._unanswered)
             self._stale, answered, self._unanswered = False, self._unanswered, []
+            self._is_painting = True
             about = self.uploads.news()  # as of the requests that this answers
             try:
                 parts = await self._parts()
@@ -98,7 +103,16 @@ class Session:
             unfinished = self._stale or is_owing or self.scheduler.has_news
             about |= {"answered": answered, "status": status, "unfinished": unfinished}
             outbox, self.outbox = self.outbox, {}
-            self.send(pack(parts | outbox | about))
+            self.send(pack(parts | outbox | about | {"unasked": is_unasked}))
+            self._is_painting = False
+            self.pace.wake()
+
+    async def _drawn(self) -> None:
+        await self.pace.until(lambda: not (self._stale or self._is_painting))
+
+    async def send_unasked(self, message: dict[str, Any]) -> None:
+        await self.pace.take_room()
+        self.send(pack(message | {"unasked": True}))
 
     async def _parts(self) -> dict[str, Any]:
         state, updates = self.state, self.updates
@@ -106,15 +120,15 @@ class Session:
         if not state.is_loaded:
             self._load(state.graph)
             return updates.while_loading()
-        source = state.source()
-        if source.graph.n > MOST_NODES and not (
-            updates.snapshot and updates.snapshot.source is source
-        ):
-            self.send(pack({"status": f"Laying out {source.graph.n:,} nodes…"}))
         self.scheduler.note_unfinished()
         self.jobs.start("train", self._train)
+        if lacking := remote.layout_lacking(state):
+            self._lay_out(*lacking)
+            return updates.while_loading()
         last = updates.snapshot
-        parts = await updates.next(self.place, self.scheduler.playing)
+        # A lesson's card quotes finished networks, so on a dataset it waits for them.
+        has_card = remote.is_small(state.source().graph) or not self.scheduler.needed()
+        parts = await updates.next(self.place, self.scheduler.playing, has_card)
 
         if updates.pending and updates.snapshot:
             self.jobs.start("measure", partial(self._measure, updates.pending, updates.snapshot))
@@ -151,7 +165,7 @@ class Session:
 
     def _status(self) -> str:
         progress, is_loaded = dict(self.jobs.progress), self.state.is_loaded
-        jobs = (progress.get(name) for name in (self.state.graph, "upload", "download"))
+        jobs = (progress.get(name) for name in (self.state.graph, "layout", "upload", "download"))
         return next(filter(None, jobs), self.scheduler.status() if is_loaded else "")
 
     async def _train(self) -> None:
@@ -161,17 +175,33 @@ class Session:
         except Exception as error:
             self.report(error)
             self.state.live = None
-            self.send(pack({"notice": self.outbox.pop("notice"), "status": ""}))
+            self.refresh()
+        finally:
+            self.scheduler.trainer.close()
 
     def _load(self, name: str) -> None:
         async def load(progress: Progress) -> None:
             try:
-                await workers.run(workers.FILES, lambda: library.real(name, progress).arrangement())
+                await workers.run(workers.FILES, library.real, name, progress)
             except Exception as error:
                 if self.state.graph == name:
                     self._fall_back(error)
 
         self.jobs.start_slow(name, f"Loading {TITLES[name]}…", load)
+
+    def _lay_out(self, source: Experiment, springs: bool) -> None:
+        def is_wanted() -> bool:
+            return remote.layout_lacking(self.state) == (source, springs)
+
+        async def lay_out(progress: Progress) -> None:
+            try:
+                with remote.layout(source, springs) as job:
+                    await job.result()
+            except Exception as error:
+                if is_wanted():
+                    self._fall_back(error)
+
+        self.jobs.start_slow("layout", f"Laying out {source.graph.n:,} nodes…", lay_out, is_wanted)
 
     def report(self, error: Exception) -> None:
         if not isinstance(error, InputError):

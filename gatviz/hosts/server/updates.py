@@ -22,6 +22,7 @@ from gatviz.state.state import OWN, UPLOAD, State
 
 QUICK_SECONDS = 0.004  # a frame this quick costs less than handing it to a thread
 LARGE_NODES = 1_000
+SLOW_SIZE = 200_000  # nodes plus edges; such frames must not fill the threads that others need
 
 
 class Updates:
@@ -36,7 +37,7 @@ class Updates:
         self._was_quick = False
         self._previewed: Settings | None = None
 
-    async def next(self, place: Place | None, playing: bool) -> dict[str, Any]:
+    async def next(self, place: Place | None, playing: bool, has_card: bool) -> dict[str, Any]:
         """The state is read before the first `await`, so that all parts are of one moment."""
         state, last = self.state, self.snapshot
         now = state.snapshot(wait=False)
@@ -48,6 +49,8 @@ class Updates:
             self.boxes = {}
         slots, controls = self._slots(playing), self._controls()
         defaults, boxes = state.defaults(), dict(self.boxes)
+        is_slow = now.source.graph.edge_index.shape[1] + now.source.graph.n > SLOW_SIZE
+        pool = workers.LARGE_FRAMES if is_slow else workers.FRAMES
 
         if (
             last
@@ -56,7 +59,7 @@ class Updates:
             and "controls" in self.sent
         ):
             self._previewed = now.settings  # the rest follows once the slider has come to a stop
-            if preview := await workers.run(workers.FRAMES, preview_parts, now, last, boxes):
+            if preview := await workers.run(pool, preview_parts, now, last, boxes):
                 self.owes_baselines = True
                 return self._unsent(
                     preview
@@ -89,11 +92,12 @@ class Updates:
         if self._was_quick and not is_new and now.graph.n <= LARGE_NODES:
             parts = draw()
         else:
-            is_slow = is_new and now.source.graph.n > MOST_NODES
-            parts = await workers.run(workers.FILES if is_slow else workers.FRAMES, draw)
+            parts = await workers.run(pool, draw)
         if place != (self._card and self._card.place):
             own = state.experiments.get(OWN)
-            self._card = place and await workers.run(workers.FRAMES, card_at, place, own)
+            self._card = None
+            if place and has_card:
+                self._card = await workers.run(workers.TRAINING, card_at, place, own)
         slots["lesson"] = panels.lesson_card(self._card)
         self.snapshot = now
         return self._unsent(parts) | {"slots": self._unsent(slots)}

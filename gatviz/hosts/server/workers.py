@@ -1,4 +1,7 @@
-"""Threads for slow work. Each kind has its own few, so that one kind cannot crowd out another."""
+"""Threads for work that is brief or cannot leave this process. The rest is for processes.py.
+
+Each kind has its own few, so that one kind cannot crowd out another.
+"""
 
 import asyncio
 from collections.abc import Callable
@@ -8,11 +11,11 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 FRAMES = ThreadPoolExecutor(3, "gatviz-frames")
-TRAINING = ThreadPoolExecutor(2, "gatviz-training")
+LARGE_FRAMES = ThreadPoolExecutor(2, "gatviz-large-frames")
+TRAINING = ThreadPoolExecutor(3, "gatviz-training")  # small graphs, first epochs and live runs
 QUESTIONS = ThreadPoolExecutor(2, "gatviz-questions")  # effects and reports
-FILES = ThreadPoolExecutor(2, "gatviz-files")  # datasets, uploads and large layouts
-PAGES = ThreadPoolExecutor(2, "gatviz-pages")  # offline files
-TABLES = ThreadPoolExecutor(2, "gatviz-tables")
+FILES = ThreadPoolExecutor(2, "gatviz-files")  # fetching datasets
+PAGES = ThreadPoolExecutor(4, "gatviz-pages")  # short downloads, and those of a torch model
 
 
 async def run(pool: ThreadPoolExecutor, work: Callable[..., T], *arguments: Any) -> T:

@@ -1,5 +1,6 @@
 // The page's backend when there is a server: one request in flight, and the latest value wins.
 
+import {saveFile} from "./dom.js"
 import {unpack} from "./packing.js"
 import {Page} from "./page.js"
 import {addSharing, followInAddressBar, reloadWhenBack} from "./sharing.js"
@@ -37,8 +38,10 @@ class Server {
     if (this.flying || this.lost || !this.queue.length) return
     this.flying = {id: `${this.name} ${this.count++}`, items: this.queue.splice(0)}
     const actions = this.flying.items.map(({action, argument}) => [action, argument])
-    this.model.send_msg(JSON.stringify({id: this.flying.id, tab: this.tab, actions}))
+    this.post({id: this.flying.id, actions, room: this.count === 1}) // a new page has room
   }
+
+  post(request) { this.model.send_msg(JSON.stringify({...request, tab: this.tab})) }
 
   unconfirmed() {
     const items = [...(this.flying?.items ?? []), ...this.queue].filter(({action}) => action === "set")
@@ -53,6 +56,22 @@ class Server {
   }
 }
 
+// A large file comes as compressed pieces, and then its end.
+class Download {
+  pieces = []
+
+  add({number, gzipped}) {
+    const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream("gzip"))
+    this.pieces[number] = new Response(stream).blob()
+  }
+
+  async save({name, content, pieces = 0}) {
+    const parts = await Promise.all(this.pieces.splice(0).slice(0, pieces))
+    // A view that opened halfway through has missed the first pieces.
+    if (parts.filter(Boolean).length === pieces) saveFile(name, new Blob([...parts, content]))
+  }
+}
+
 export function start(model, el) {
   const server = new Server(model)
   server.send("hello", null) // first, so that the server works while the page is built
@@ -60,8 +79,12 @@ export function start(model, el) {
   const page = new Page(el, unpack(model.page), server)
   addSharing(page)
   addUploads(page)
+  const file = new Download()
   model.on("msg:custom", (buffer) => {
-    const message = unpack(buffer)
+    const {unasked, piece, download, ...message} = unpack(buffer)
+    if (unasked) server.post({room: true})
+    if (piece) return file.add(piece)
+    if (download) file.save(download)
     server.receive(message)
     page.receive(message)
     if (message.opened) page.uploadOpened()
