@@ -30,6 +30,7 @@ RING, RING_WIDTH, DISC, CROSS, HALO = 1.5, 0.26, 1.0, 1.15, 2.3
 # strength runs from 0 to 1. Strength is α over the top of the scale, or the place on the log scale.
 EDGE_WIDTH = (0.03, 0.75)
 EDGE_OPACITY = (0.5, 1.0)
+TIP_FROM = 1.25  # a half that is this much wider than the other one ends in a point
 RELATIVE_WIDTH_POWER = 2.5  # so that a plain mean, halfway up the log scale, is a thin line
 
 # Attention between nodes that no edge joins is a dotted arc, and only the strongest is drawn.
@@ -49,7 +50,7 @@ WORDS = {
     "wrong": "wrong",
     "unreliable": "unreliable features",
     "unlabelled": "no label",
-    "halves": "a node's half of an edge: its α on that neighbour",
+    "halves": "what the far end takes from a node",
     "bands": "an atom's half of a bond: its α on that neighbour",
     "row": "what the focused node takes from each neighbour",
     "column": "what each neighbour takes from the focused node",

@@ -88,6 +88,7 @@ def _add(
 def _graph() -> figure:
     plot = _blank()
     _add(plot, "multi_line", "edges", f"xs ys {OUTLINE} line_alpha")
+    _add(plot, "scatter", "tips", f"{CIRCLE} angle", marker="triangle", line_color=None)
     _add(plot, "quadratic", "arcs", f"{SEGMENT} cx cy line_dash")
     _add(plot, "scatter", "rings", f"{CIRCLE} {OUTLINE} line_dash marker")
     _add(plot, "scatter", "discs", f"{CIRCLE} marker", line_color=None)

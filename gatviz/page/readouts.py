@@ -128,7 +128,9 @@ def legend(snapshot: Snapshot, tints: Tints | None) -> str:
         "bonds": bonds.is_molecule(graph),
     }
     return _legend(
-        tuple(graph.class_names) if by_class else (),
+        tuple(graph.class_names)
+        if by_class or labelled.any()
+        else (),  # for the matrix's strips too
         graph.types.node_types if graph.types and len(graph.types.node_types) > 1 else (),
         tints[:3] if tints else None,
         frozenset(key for key, applies in keys.items() if applies),

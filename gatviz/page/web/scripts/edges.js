@@ -1,9 +1,11 @@
-// With no node in focus, each node's half of an edge shows its α on that neighbour.
+// With no node in focus, a node's half of an edge shows how much the other end takes from it.
 
 import {SHARED} from "./shared.js"
 
 const EDGES_PER_STROKE = 16 // a stroke each is slow to issue, and one for all is slow to fill
 const MOST_EDGES = 40000
+const FEW_EDGES = 2000 // with fewer, a thin line under the weights keeps weak edges in sight
+const LEAST_TIP_PIXELS = 2
 const BAND = 1.9 // under a bond, a weight is drawn this much wider
 
 // Collects segments of one style into a few rows of a multi_line glyph.
@@ -36,7 +38,7 @@ export function edgeStyle(shade, {relative, scene}, look, radius) {
 export function edgeRows(picture, look, places, radius, weighted) {
   const {scene: {x, y, directed, links}, edges, alpha, unit, relative} = picture
   const [source, target] = !edges.source.length && links ? links : [edges.source, edges.target]
-  const plain = new Strokes({line_color: look.faint, line_width: weighted && alpha.length ? 0.5 : 1, line_alpha: source.length > 2000 ? 0.35 : 0.7})
+  const plain = new Strokes({line_color: look.faint, line_width: weighted && alpha.length ? 0.5 : 1, line_alpha: source.length > FEW_EDGES ? 0.35 : 0.7})
   const levels = SHARED.EDGE_OPACITIES.length - 1
   const byLevel = []
   const oneWay = directed || edges.relation
@@ -52,8 +54,8 @@ export function edgeRows(picture, look, places, radius, weighted) {
     const [midX, midY] = [(x[i] + x[j]) / 2, (y[i] + y[j]) / 2]
     const level = Math.round(levels * picture.shade(alpha[e] * unit * (relative ? picture.rowSize(e) : 1)))
     byLevel[level] ??= new Strokes(edgeStyle(level / levels, picture, look, radius))
-    byLevel[level].add(x[i], y[i], midX, midY)
-    if (oneWay) plain.add(x[j], y[j], midX, midY)
+    byLevel[level].add(x[j], y[j], midX, midY)
+    if (oneWay || (i < j && source.length < FEW_EDGES)) plain.add(x[i], y[i], x[j], y[j])
   }
   return [plain, ...byLevel.filter(Boolean)].flatMap(({rows}) => rows)
 }
@@ -73,5 +75,23 @@ export function arcRows(picture, look, radius) {
       x0: x[j], y0: y[j], x1: x[i], y1: y[i],
       cx: (x[i] + x[j]) / 2 - bend * (y[i] - y[j]), cy: (y[i] + y[j]) / 2 + bend * (x[i] - x[j]),
     }
+  })
+}
+
+// Where the two ways differ, the wider half ends in a point, which faces the node that attends.
+export function tipRows(picture, look, radius) {
+  const {scene: {x, y, molecule}, edges: {source, target, beyond}, alpha, unit, relative} = picture
+  if (source.length > FEW_EDGES || molecule) return []
+  const styles = new Map()
+  source.forEach((j, e) => {
+    const shade = picture.shade(alpha[e] * unit * (relative ? picture.rowSize(e) : 1))
+    if (j !== target[e] && !beyond?.[e]) styles.set(j * x.length + target[e], edgeStyle(shade, picture, look, radius))
+  })
+  return [...styles].flatMap(([key, {line_width, line_color}]) => {
+    const [j, i] = [Math.floor(key / x.length), key % x.length]
+    const back = styles.get(i * x.length + j)?.line_width ?? 0
+    if (line_width < LEAST_TIP_PIXELS || line_width < SHARED.TIP_FROM * back) return []
+    const angle = Math.atan2(y[i] - y[j], x[i] - x[j]) - Math.PI / 2
+    return {x: (x[i] + x[j]) / 2, y: (y[i] + y[j]) / 2, size: 1.5 * line_width + 2, fill_color: line_color, angle}
   })
 }

@@ -2,7 +2,7 @@
 
 import {DensityImage, formulaRows} from "./backdrop.js"
 import {bend, placeNames} from "./clearance.js"
-import {arcRows, edgeRows, paletteColour} from "./edges.js"
+import {arcRows, edgeRows, paletteColour, tipRows} from "./edges.js"
 import {arrangeNeighbourhood} from "./neighbourhood.js"
 import {litPaths} from "./paths.js"
 import {Plot} from "./plot.js"
@@ -64,6 +64,7 @@ export class GraphPlot extends Plot {
       : !rows ? "Too many edges to draw here. Zoom in, or focus a node."
       : weighted && picture.alpha.length ? `Width: ${SHARED.WORDS.halves}.` : ""
     this.write("edges", rows || [])
+    this.write("tips", weighted && rows ? tipRows(picture, look, radius) : [])
     this.write("arcs", weighted && !crowded ? arcRows(picture, look, radius) : [])
   }
 
