@@ -7,16 +7,21 @@ run: .venv/app
 	$(BIN)/panel serve app --address 127.0.0.1
 
 test: .venv/test
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --maxprocesses 4
 
-lint: .venv/dev
+lint: .venv/dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx eslint gatviz
 
-benchmarks: .venv/test .venv/pyg
+benchmarks: .venv/test .venv/pyg .venv/chem
 	$(BIN)/python -m benchmarks
+
+node_modules: package.json
+	npm install --no-package-lock --no-audit --no-fund
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -25,6 +30,6 @@ $(BIN)/python:
 	$(BIN)/python -m pip install -e .
 	touch $@
 
-.venv/test .venv/dev .venv/pyg: pyproject.toml | $(BIN)/python
+.venv/test .venv/dev .venv/pyg .venv/chem: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -e ".[$(@F)]"
 	touch $@

@@ -121,3 +121,31 @@ def test_the_download_button_gives_the_view_on_screen(site, visit, tmp_path):
     picture = live.picture()
     path = live.press("Share").download("Download offline file", tmp_path)
     assert visit(path.as_uri()).picture() == picture
+
+
+def test_the_download_keeps_the_switches_the_theme_the_edits_and_the_kind_menu(
+    site, visit, tmp_path
+):
+    query = "graph=lookup&theme=dark&focus=key+B&heard=1&near=1&edits=cut-0-7"
+    live = visit(f"{site.url}?{query}")
+    offline = visit(
+        live.press("Share").download("Download offline file", tmp_path).as_uri(), (700, 500)
+    )
+    assert (offline.root.get_attribute("data-theme"), offline.scrolls()) == ("dark", [])
+    assert offline('.switch [aria-pressed="true"]').all_text_contents() == [
+        "Neighbourhood",
+        "Heard by",
+    ]
+    live.press("Share")
+    for app in (live, offline):
+        app.choose("kind", "gatv2")('[data-field="heads"]').press("ArrowRight")
+    assert offline.settled().readouts() == live.settled().readouts()
+    assert (offline.bars(), offline.readouts()["What if"]) == (live.bars(), "1 edit")
+
+
+def test_a_downloaded_lesson_opens_at_its_step_and_has_an_ending(site, visit, tmp_path):
+    live = visit(f"{site.url}?lesson=temperature&step=3")
+    app = visit(live.press("Share").download("Download offline file", tmp_path).as_uri())
+    assert "3 of 3" in app(".lesson h2").inner_text()
+    assert "finished" in app.press("Finish")(".lesson h2").inner_text()
+    assert "1 of 3" in app.press("Start again")(".lesson h2").inner_text()

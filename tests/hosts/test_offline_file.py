@@ -53,3 +53,9 @@ def test_a_graph_that_cannot_fit_is_refused_before_any_training(tmp_path, monkey
     with pytest.raises(gatviz.InputError, match="does not fit an offline file of 1 MB"):
         gatviz.export(tmp_path / "page.html", block_graph(20_000), megabytes=1)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_figure_s_name_is_refused_with_the_way_to_draw_one(tmp_path):
+    with pytest.raises(gatviz.InputError, match="plot_graph"):
+        gatviz.export(tmp_path / "figure.PDF")
+    assert list(tmp_path.iterdir()) == []
