@@ -102,6 +102,15 @@ def effect_palette(theme: str) -> list[str]:
     return _blend(stops, (1 + np.sign(signed) * abs(signed) ** 0.7) / 2)
 
 
+def under_ink(palette: Sequence[str], theme: str) -> list[str]:
+    """The palette, kept close enough to the paper for a molecule's bonds to show on it."""
+    if theme == "dark":
+        return [_hex(0.6 * rgb + 8) for rgb in _channels(palette)]
+    shades = (colorsys.rgb_to_hsv(*rgb / 255) for rgb in _channels(palette))
+    pale = (colorsys.hsv_to_rgb(h, 0.72 * s, 0.58 + 0.42 * v) for h, s, v in shades)
+    return [_hex(np.multiply(rgb, 255)) for rgb in pale]
+
+
 def element_colour(symbol: str, theme: str = "light") -> str:
     colour = ELEMENTS.get(symbol.rstrip("+-−0123456789"), OTHER_ELEMENT)
     return colour if theme == "light" else _blend((colour, "#ffffff"), np.array([0.45]))[0]

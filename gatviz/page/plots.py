@@ -35,11 +35,10 @@ def figure_specs() -> dict[str, Any]:
 
 def _palettes(theme: str) -> dict[str, list[str]]:
     palettes = {name: colours.node_palette(name, theme) for name in colours.NODE_RAMPS}
-    palettes["readout"] = colours.alpha_palette(theme)[: colours.STEPS // 2 : 4]  # bonds show on it
-    return palettes | {
-        "alpha": colours.alpha_palette(theme),
-        "relative": colours.relative_palette(theme),
-    }
+    palettes["alpha"] = colours.alpha_palette(theme)
+    palettes["relative"] = colours.relative_palette(theme)
+    palettes["readout"] = colours.under_ink(palettes["alpha"][::8], theme)
+    return palettes | {"pale": colours.under_ink(palettes["relative"][::2], theme)}
 
 
 def _as_json(plot: figure) -> Any:
@@ -99,7 +98,21 @@ def _graph() -> figure:
     )
     _add(plot, "scatter", "focus_nodes", f"{CIRCLE} {OUTLINE} line_dash marker", "overlay")
     _add(plot, "segment", "bonds", f"{SEGMENT} line_dash", "overlay", line_cap="round")
-    _add(plot, "text", "atoms", f"{TEXT} text_font_size", "overlay", text_align="center", **FONT)
+    badge = {
+        "text_align": "center",
+        "background_fill_alpha": 0.85,
+        "border_radius": 20,
+        "padding": 1,
+    }
+    _add(
+        plot,
+        "text",
+        "atoms",
+        f"{TEXT} text_font_size background_fill_color",
+        "overlay",
+        **badge,
+        **FONT,
+    )
     label = {"text_font_size": "11px", "text_font_style": "bold", "background_fill_alpha": 0.7}
     columns = f"{TEXT} background_fill_color"
     _add(plot, "text", "names", columns, "overlay", text_align="center", **label, **FONT)

@@ -102,7 +102,7 @@ class State(param.Parameterized):
         if network is not None:
             trace = state.snapshot(wait=False).trace  # a model that cannot run should fail now
             if any(layer.dense for layer in trace.layers):  # its weights are all near 0
-                state.scale = "fit"
+                state.scale = "relative"
             if trace.readouts:
                 state.colour, state.readout = "readout", len(trace.readouts) - 1
         return state

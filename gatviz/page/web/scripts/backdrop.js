@@ -35,7 +35,7 @@ export function formulaRows({molecule, x, y}, look, radius) {
     bonds: [...molecule.solid.map(bond([])), ...molecule.dashed.map(bond([3, 4]))],
     atoms: molecule.atoms.map((i, k) => ({
       x: x[i], y: y[i], text: molecule.symbols[k], text_color: molecule.colours[look.theme][k],
-      text_font_size: `${Math.round(1.3 * radius / molecule.symbols[k].length ** 0.3)}px`,
+      background_fill_color: look.paper, text_font_size: `${Math.round(1.05 * radius / molecule.symbols[k].length ** 0.3)}px`,
     })),
   }
 }

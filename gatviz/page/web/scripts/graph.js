@@ -19,9 +19,9 @@ export class GraphPlot extends Plot {
 
     this.when("layout", [scene], () => { this.places = this.placesInView() })
     // Under the veil, edges keep their widths until those change, and are then drawn plain.
-    const weights = [frame.layers[picture.layer], picture.head, picture.scale]
+    const weights = [frame.layers[picture.layer], picture.head, picture.scale, frame.tints?.quantity]
     if (focus < 0 || weights.some((value, k) => value !== this.weights?.[k])) this.weights = focus < 0 ? weights : null
-    this.when("edges", [this.places, edges, ...(this.weights ?? [null, null, null])], () => this.drawEdges())
+    this.when("edges", [this.places, edges, ...(this.weights ?? [null, null, null, null])], () => this.drawEdges())
     this.tints = frame.tints && picture.tints()
     const outcome = [frame.predicted, frame.wrong, frame.flipped, this.tints].map((column) => column?.join())
     const rings = [Boolean(frame.tints), frame.tints?.rings?.join()]
@@ -58,7 +58,7 @@ export class GraphPlot extends Plot {
   drawEdges() {
     const {picture, look, places, radius, crowded} = this
     const {n, edgesLeftOut, molecule} = picture.scene
-    const weighted = Boolean(this.weights)
+    const weighted = Boolean(this.weights) && picture.frame.tints?.quantity !== "readout" // one kind of attention at a time
     const rows = crowded || (molecule && !weighted) ? [] : !edgesLeftOut && edgeRows(picture, look, places, radius, weighted)
     this.overviewNote = crowded ? `${n.toLocaleString("en")} nodes: ${SHARED.WORDS.density}. Click to zoom in.`
       : !rows ? "Too many edges to draw here. Zoom in, or focus a node."
@@ -149,7 +149,7 @@ export class GraphPlot extends Plot {
     this.near = near ? places : null
 
     const centre = places.get(focus)
-    const thickness = (alpha) => 0.8 + Math.min(alpha / picture.top, 1) * Math.max(this.width / 32, 9)
+    const thickness = (alpha) => 0.8 + Math.min(alpha / picture.top, 1) * (picture.top < 1 ? 0.5 : 1) * Math.max(this.width / 32, 9)
     const colour = (i) => (scene.node[i] === look.pointed ? look.accent : look.strong)
     this.when("veil", [Boolean(centre || lit), near], () => {
       const whole = {left, right, bottom: low, top: high, fill_color: look.paper, fill_alpha: near ? 1 : 0.78}

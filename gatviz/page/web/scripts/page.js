@@ -256,6 +256,7 @@ export class Page {
       button.ariaPressed = settings[name] === value
     }
     root.dataset.scale = picture.relative ? "relative" : "alpha"
+    root.classList.toggle("crowded", plots.graph.crowded && !plots.graph.near)
     root.classList.toggle("stale", Boolean(parts.frame.stale))
     root.classList.toggle("no-layers", !parts.controls.has.includes("layers"))
     root.querySelectorAll(".scale .tick").forEach((tick, k) => setText(tick, `${Number((k * picture.top / 2).toPrecision(3))}`))
