@@ -1,19 +1,20 @@
 """A checked, immutable graph."""
 
 import copy
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gatviz.core.arrays import Array, Features, frozen, numbers
+from gatviz.core import checked
+from gatviz.core.arrays import Array, Features, frozen
+from gatviz.core.checked import MAX_CLASSES as MAX_CLASSES
+from gatviz.core.checked import UNLABELLED as UNLABELLED
+from gatviz.core.checked import is_plus_or_minus_one as is_plus_or_minus_one
 from gatviz.core.edges import Edges
 from gatviz.core.errors import InputError
 
-UNLABELLED = -1
-MAX_CLASSES = 1_000
 MASKS = ("train_mask", "val_mask", "test_mask")
 
 
@@ -80,25 +81,25 @@ class Graph:
         could_label: Sequence[str] = (),
         extras: dict[str, Any] | None = None,
     ) -> None:
-        self.x: Features = _features(x)
+        self.x: Features = checked.features(x)
         self.n: int = self.x.shape[0]
-        self.edge_index = _edge_index(edge_index, self.n)
-        self.y, self.class_names = _labels(y, _texts(class_names), self.n)
+        self.edge_index = checked.edge_index(edge_index, self.n)
+        self.y, self.class_names = checked.labels(y, checked.texts(class_names), self.n)
         given = zip(MASKS, (train_mask, val_mask, test_mask), strict=True)
-        self._splits = [_masks(name, mask, self.n) for name, mask in given]
+        self._splits = [checked.masks(name, mask, self.n) for name, mask in given]
         self.train_mask, self.val_mask, self.test_mask = self._masks_of(0)
         # How many splits there are, and which one the user chose. A lone split needs no choosing.
         self.splits = max(1 if masks is None else masks.shape[1] for masks in self._splits)
         self.split = None if self.splits > 1 else 0
         if node_ids is not None:
-            self.node_ids = _ids(_texts(node_ids), self.n)
+            self.node_ids = checked.distinct_ids(checked.texts(node_ids), self.n)
         if names is not None:
-            self.names = _texts(names)
+            self.names = checked.texts(names)
             if len(self.names) != self.n:
                 raise InputError(f"names has {len(self.names):,} entries; expected {self.n:,}")
-        self.positions = None if positions is None else _positions(positions, self.n)
+        self.positions = None if positions is None else checked.positions(positions, self.n)
         columns = getattr(x, "columns", None) if feature_names is None else feature_names
-        self.feature_names = _texts(columns)
+        self.feature_names = checked.texts(columns)
         if self.feature_names and len(self.feature_names) != self.x.shape[1]:
             raise InputError(f"feature_names must name each of x's {self.x.shape[1]} columns")
         self.name, self.report = name, tuple(report)
@@ -126,8 +127,8 @@ class Graph:
             group = np.zeros(self.n, int) if self.batch is None else self.batch
             if self.types is not None:
                 group = group * len(self.types.node_types) + self.types.of_node
-            if several_types or self.node_ids == _texts(np.arange(self.n)):
-                self._own_ids = _texts(places_within(group))
+            if several_types or self.node_ids == checked.texts(np.arange(self.n)):
+                self._own_ids = checked.texts(places_within(group))
         return self._own_ids or self.node_ids
 
     @own_ids.setter
@@ -219,97 +220,3 @@ def places_within(group: Array) -> Array:
     starts = np.cumsum(sizes) - sizes
     places[np.argsort(group, kind="stable")] = np.arange(len(group)) - starts.repeat(sizes)
     return places
-
-
-def _features(x: Any) -> Features:
-    x = numbers("x", x, "(nodes, features)")
-    if x.ndim == 1:
-        x = x.reshape(-1, 1)
-    if x.ndim != 2 or 0 in x.shape:
-        raise InputError(f"x has shape {x.shape}; expected (nodes, features), at least 1 of each")
-    if not isinstance(x, np.ndarray):
-        x = x.tocsr()
-        x.sum_duplicates()
-        x.eliminate_zeros()
-    return frozen(x)
-
-
-def _edge_index(edge_index: Any, n: int) -> Array:
-    index = numbers("edge_index", edge_index, "(2, edges)")
-    if index.size == 0:
-        index = np.empty((2, 0))
-    if not isinstance(index, np.ndarray) or index.ndim != 2 or len(index) != 2:
-        raise InputError(f"edge_index has shape {index.shape}; expected a dense (2, edges) array")
-    wrong = (index < 0) | (index >= n) | (index != np.floor(index))
-    if wrong.any():
-        raise InputError(
-            f"edge_index names node {index[wrong][0]:g}, but x has rows for nodes 0 to {n - 1}"
-        )
-    return frozen(index.astype(np.int64, order="C"))
-
-
-def _labels(y: Any, names: Sequence[str] | None, n: int) -> tuple[Array | None, list[str]]:
-    if y is None:
-        return None, list(names or ())
-    if hasattr(y, "isna"):  # pandas has missing values of its own
-        y = y.astype(object).where(~y.isna(), None)
-    y = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
-    if y.shape not in ((n,), (n, 1)):
-        raise InputError(f"y has shape {y.shape}; expected ({n},), one class for each node")
-    y = y.ravel()
-    if y.dtype.kind in "OUT" and any(isinstance(label, str) for label in y):
-        texts = ["" if label is None or label != label else str(label) for label in y]
-        names = names or sorted(set(texts) - {""})
-        if unknown := set(texts) - {"", *names}:
-            raise InputError(f"y holds {min(unknown)!r}, which is not in class_names")
-        number = {name: k for k, name in enumerate(names)}
-        y = np.array([number.get(text, UNLABELLED) for text in texts])
-    y = y.astype(float)
-    if names is None and is_plus_or_minus_one(y):
-        y, names = (y + 1) / 2, ["-1", "1"]
-    y = np.maximum(np.nan_to_num(y, nan=UNLABELLED), UNLABELLED)
-    if (y != np.floor(y)).any():
-        raise InputError("y holds fractions; expected a class for each node, not a quantity")
-    classes = int(y.max()) + 1
-    if classes > MAX_CLASSES:
-        raise InputError(f"y implies {classes:.6g} classes; the limit is {MAX_CLASSES:,}")
-    if names is not None and len(names) < classes:
-        raise InputError(f"class_names has {len(names)} names for {classes} classes")
-    return frozen(y.astype(np.int64)), list(names or (f"Class {k}" for k in range(classes)))
-
-
-def is_plus_or_minus_one(y: Array) -> bool:
-    """Such labels are two classes, not one class and no label."""
-    return y.dtype.kind in "if" and np.array_equal(np.unique(y[~np.isnan(y)]), [-1, 1])
-
-
-def _masks(name: str, mask: Any, n: int) -> Array | None:
-    """(nodes, splits)."""
-    if mask is None:
-        return None
-    mask = np.asarray(mask)
-    is_boolean = mask.dtype == bool or np.isin(mask, (0, 1)).all()
-    if mask.shape[:1] != (n,) or mask.ndim > 2 or not mask.size or not is_boolean:
-        raise InputError(f"{name} must be True or False for each node, shape ({n},)")
-    return frozen(mask.astype(bool).reshape(n, -1))
-
-
-def _positions(positions: Any, n: int) -> Array:
-    points = numbers("positions", positions, f"({n}, 2)")
-    if points.shape != (n, 2):
-        raise InputError(f"positions has shape {points.shape}; expected ({n}, 2)")
-    return frozen(points)
-
-
-def _texts(names: Any) -> Any:
-    """Names as a list of text, or None. A tensor's own items would read "tensor(0)"."""
-    names = names.tolist() if hasattr(names, "tolist") else names
-    return None if names is None else [str(name) for name in names]
-
-
-def _ids(ids: list[str], n: int) -> list[str]:
-    if len(ids) != n:
-        raise InputError(f"node_ids has {len(ids):,} names; expected {n:,}, one for each row of x")
-    if len(set(ids)) < n:
-        raise InputError(f"node_ids repeats {Counter(ids).most_common(1)[0][0]!r}")
-    return ids

@@ -9,7 +9,7 @@ import numpy as np
 from gatviz.core.arrays import Array, Features, dense, frozen
 from gatviz.core.errors import InputError
 
-MAX_ATOMS = 200_000  # RDKit lays out about 30,000 atoms a second
+MAX_ATOMS = 200_000  # so that laying them out takes seconds, not minutes
 
 
 def from_smiles(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch_geometric.data import Batch, Data, Dataset, HeteroData
-from torch_geometric.utils import is_sparse
+from torch_geometric.utils import dense_to_sparse, is_sparse
 
 from gatviz.core.arrays import Array, Features, frozen, numbers
 from gatviz.core.batches import NOTE, PER_EDGE
@@ -79,8 +79,8 @@ def convert(data: Any) -> Graph:
         **known,
     )
     if ids and distinct:
-        graph.node_ids = graph.own_ids = ids
-    elif ids and count > 1:
+        graph.node_ids = ids
+    if ids and count > 1:
         graph.own_ids = ids
     direction = "directed" if graph.directed else "undirected"
     graphs = f" in {count:,} graphs" if count > 1 else ""
@@ -136,6 +136,7 @@ def _one_data(data: Any) -> tuple[Any, Any]:
         is_pair = isinstance(x, list | tuple) and any(map(torch.is_tensor, x))
         if is_pair or ("x_s" in graph and "x_t" in graph):
             raise InputError(f"This Data has two sets of nodes: {AS_TYPED}")
+    graphs = list(map(_from_dense, graphs))
     if len(graphs) == 1:
         return graphs[0], graphs[0]
     try:
@@ -143,6 +144,21 @@ def _one_data(data: Any) -> tuple[Any, Any]:
     except (KeyError, RuntimeError, TypeError, AttributeError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"The graphs need matching attributes to be batched: {cause}") from error
+
+
+def _from_dense(data: Any) -> Any:
+    """What PyG's ToDense made, with its edges as a list again and without its padding."""
+    adj: Any = getattr(data, "adj", None)
+    if "edge_index" in data or not torch.is_tensor(adj) or adj.shape != adj.shape[:1] * 2:
+        return data
+    real = data.mask.bool() if "mask" in data else adj.new_ones(len(adj), dtype=torch.bool)
+    held = {
+        name: value[real] if torch.is_tensor(value) and value.shape[:1] == real.shape else value
+        for name, value in data.items()
+        if name not in ("adj", "mask", "num_nodes")
+    }
+    edge_index, weight = dense_to_sparse(adj.to_dense()[real][:, real])
+    return Data(**held | {"edge_weight": weight}, edge_index=edge_index, num_nodes=int(real.sum()))
 
 
 def _take_edges(held: dict[str, Any], extras: dict[str, Any], n: int) -> Array:

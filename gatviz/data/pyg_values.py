@@ -1,7 +1,7 @@
 """Tensors and attributes of PyG data as plain arrays that share no memory with them."""
 
 import copy
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -12,10 +12,10 @@ from gatviz.core.arrays import Array
 from gatviz.core.batches import NODE_NUMBERS, PER_EDGE, PER_GRAPH, PER_NODE, SHARED
 
 
-def to_numpy(tensor: torch.Tensor) -> Array:
+def to_numpy(tensor: torch.Tensor, order: Literal["C", "K"] = "C") -> Array:
     """A copy in main memory. Half precision widens, since NumPy has no bfloat16."""
     half = tensor.dtype in (torch.float16, torch.bfloat16)
-    return (tensor.float() if half else tensor).numpy(force=True).copy()
+    return (tensor.float() if half else tensor).numpy(force=True).copy(order)
 
 
 def plain(value: Any) -> Any:

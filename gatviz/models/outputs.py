@@ -54,7 +54,7 @@ def as_logits(
     if not in_range:
         return scores
     is_softmax = scores.shape[1] > 1 and np.allclose(scores.sum(axis=1), 1, atol=0.01)
-    if not (output == "probabilities" or is_bounded()):
+    if not (output == "probabilities" or is_softmax or is_bounded()):
         return scores
     log = np.log(np.maximum(scores, SMALLEST))
     if is_softmax and task == "classes":

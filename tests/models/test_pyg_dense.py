@@ -2,7 +2,7 @@ import copy
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("torch_geometric")
@@ -10,6 +10,7 @@ pytest.importorskip("torch_geometric")
 from pyg_models import make, matrix, module, ring, run  # noqa: E402
 from torch_geometric import nn, utils  # noqa: E402
 from torch_geometric.data import Batch  # noqa: E402
+from torch_geometric.transforms import ToDense  # noqa: E402
 
 from gatviz.data.pyg_data import convert  # noqa: E402
 from gatviz.models.pyg import on_pairs  # noqa: E402
@@ -63,12 +64,15 @@ def test_muting_a_head_of_a_transformer_encoder():
     assert_allclose(trace.output, model(batch.x, batch.batch).detach(), atol=1e-5)
 
 
-@pytest.mark.parametrize("how", ["fused", "-inf", "-9e15", "module"])
+@pytest.mark.parametrize("how", ["fused", "-inf", "-9e15", "module", "exp"])
 def test_masked_attention_written_by_hand(how):
     def forward(self, x, adj):
         allowed = (adj.T + torch.eye(len(x))) > 0
         if how == "fused":
             return torch.nn.functional.scaled_dot_product_attention(x, x, x, allowed, scale=1.0)
+        if how == "exp":
+            weights = (x @ x.T).exp() * allowed
+            return weights / weights.sum(1, keepdim=True) @ x
         scores = (x @ x.T).masked_fill(~allowed, -9e15 if how == "-9e15" else -torch.inf)
         return (self.softmax(scores) if how == "module" else torch.softmax(scores, 1)) @ x
 
@@ -85,6 +89,7 @@ def test_masked_attention_written_by_hand(how):
     assert TorchModel(model).cannot(convert(data)) == {}
 
 
+@pytest.mark.filterwarnings("ignore:Sparse invariant")  # from ToDense
 @pytest.mark.parametrize("sizes", [(5,), (3,), (3, 4, 5)])
 @pytest.mark.parametrize("conditions", [{}, {"temperature": 2}, {"muted": frozenset({(0, 2)})}])
 def test_dense_gat_equals_the_sparse_one(sizes, conditions):
@@ -95,6 +100,8 @@ def test_dense_gat_equals_the_sparse_one(sizes, conditions):
     ours, theirs = run(dense, graphs, **conditions), run(sparse, graphs, **conditions)
     assert_allclose(matrix(ours.layers[0]), matrix(theirs.layers[0]), atol=1e-6)
     assert_allclose(ours.output, theirs.output, atol=1e-5)
+    padded = [ToDense(5)(graph) for graph in graphs]
+    assert_array_equal(run(dense, padded, **conditions).output, ours.output)
 
 
 def test_a_readout_written_by_hand():

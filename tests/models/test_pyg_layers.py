@@ -124,6 +124,24 @@ def test_what_cannot_be_placed_is_said():
     assert all(word in line for word, line in zip(words, trace.left_out, strict=True))
 
 
+def test_a_plain_module_whose_edges_have_any_name():
+    data = make()
+    trace = run(module(lambda self, x, e: normalise(x[e[0], 0], e[1])), data)
+    assert_array_equal(trace.layers[0].edge_index, data.edge_index)
+
+
+@pytest.mark.filterwarnings("ignore:Sparse invariant")
+def test_scripted_and_sparse_attention_is_said_to_be_left_out():
+    def forward(self, x, e):
+        alpha = torch.sparse.softmax(torch.sparse_coo_tensor(e, x[e[0], 0], (4, 4)), 0)
+        return self.conv(self.encoder(torch.sparse.mm(alpha, x)), e)
+
+    encoder = torch.jit.script(torch.nn.TransformerEncoderLayer(5, 1, 4))
+    sparse, scripted = run(module(forward, conv=nn.GATConv(5, 3), encoder=encoder), make()).left_out
+    assert "cannot read sparse_softmax" in sparse
+    assert "encoder is neither shown nor changed: TorchScript" in scripted
+
+
 def test_a_sorted_edge_index():
     conv, data = nn.TransformerConv(5, 3), make()
     data.edge_index = utils.sort_edge_index(data.edge_index, sort_by_row=False)

@@ -44,6 +44,13 @@ def test_one_probability(finish):
     assert_allclose(run(model, data, output="logits").logits[:, 0], p)
 
 
+def test_small_logits_and_probabilities_on_a_large_graph():
+    data = ring(700, y=torch.arange(700) % 2)
+    small = run(ending_in(lambda h: h / 100 + 0.2, 1), data)
+    assert small.predicted.all()
+    assert not run(ending_in(lambda h: h.sigmoid() / 4, 1), data).predicted.any()
+
+
 def test_a_models_own_softmax_is_not_applied_twice():
     model, data = ending_in(lambda h: h.softmax(1), 3), ring(30, y=torch.arange(30) % 3)
     expected = model(data.x, data.edge_index).detach()

@@ -11,6 +11,7 @@ from torch_geometric.nn.models.basic_gnn import BasicGNN
 from torch_geometric.utils import to_dense_adj, to_dense_batch
 
 from gatviz.core.errors import InputError
+from gatviz.models.pyg.record import Pass
 
 ADVICE = "To call it another way, pass call=lambda model, data: model(data.x, data.edge_index, …)"
 EDGE_NAMES = ("edge_index", "adj_t", "adj", "edges")
@@ -104,6 +105,31 @@ class Caller:
             return {}
         found = [held[name] for name in (*names, "edge_attr", "edge_weight") if name in held]
         return {names[0]: found[0]} if found else {}
+
+
+def check_edge_features(caller: Any, record: Pass, held: set[str]) -> None:
+    """Edge features that the model was built for, or that the data has, must not get lost."""
+    calls = record.finished
+    built_for = [call for call in calls if getattr(call.module, "edge_dim", None)]
+    if isinstance(caller, Caller):
+        if built_for and not any("edge_attr" in call.arguments for call in built_for):
+            raise InputError(
+                "The model's layers have an edge_dim, but no edge features reached them. "
+                f"Pass a PyG Data with edge_attr. {ADVICE}"
+            )
+        for name in held & {"edge_weight", "edge_type"} if caller.is_vague else ():
+            takers = [c for c in calls if name in signature(c.module.forward).parameters]
+            if takers and not any(name in call.arguments for call in takers):
+                raise InputError(
+                    f"The data has {name}, but the model takes *args or **kwargs, so it is "
+                    f"unclear whether to pass it. {ADVICE}"
+                )
+    blind = [call for call in calls if getattr(call.module, "edge_dim", True) is None]
+    given = [call for call in calls if "edge_attr" in call.arguments]
+    read = len(given) > sum("edge_attr" in call.arguments for call in blind)
+    if blind and "edge_attr" in held and not read:
+        kind = type(blind[0].module).__name__
+        record.left_out[f"{kind} ignores the data's edge_attr, as it has no edge_dim."] = None
 
 
 def _parameters(model: torch.nn.Module) -> tuple[list[Parameter], torch.nn.Module]:

@@ -112,7 +112,7 @@ def _edge_updater(
     run, tap.only_steering, tap.steered_softmax = tap.run, True, False
     alpha = update(edge_index, *args, **kwargs)
     site = tap.site(inspect.currentframe())
-    targets = on_edges.edges_in_reach(site)[0][1].long()
+    targets = next(on_edges.edges_in_reach(site))[1].long()
     if len(targets) and not tap.steered_softmax:
         run.all_softmax = False
         if run.conditions.uniform:

@@ -14,10 +14,12 @@ CACHES = ("_cached_edge_index", "_cached_adj_t", "_cached_x", "_cached_h")
 # The last operation of PyG's softmax: a division, or one fused call where pyg-lib is installed.
 DIVISIONS = frozenset({"div", "__truediv__", "true_divide", "div_", "__itruediv__"})
 FUSED_SOFTMAX = "softmax_csr"
+# What torch.sparse.softmax calls itself.
+UNREAD_OPERATIONS = ("_sparse_softmax",)
 
 
 def uncompiled(part: torch.nn.Module) -> torch.nn.Module:
-    return getattr(part, "_modules", {}).get("_orig_mod", part)
+    return dict(part.named_children()).get("_orig_mod", part)
 
 
 class Softmax(NamedTuple):

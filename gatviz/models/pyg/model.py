@@ -1,10 +1,7 @@
 """A user's own torch model, run as it is while its attention is recorded."""
 
 import threading
-import warnings
 from collections.abc import Callable
-from contextlib import suppress
-from inspect import signature
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -20,10 +17,10 @@ from gatviz.core.trace import AS_TRAINED, Conditions, LayerTrace, Trace, Trained
 from gatviz.data.pyg_values import to_numpy
 from gatviz.models import outputs
 from gatviz.models.pyg import hooks
-from gatviz.models.pyg.call import ADVICE, Caller
+from gatviz.models.pyg.call import ADVICE, Caller, check_edge_features
 from gatviz.models.pyg.copy import private_copy
 from gatviz.models.pyg.data import fixed_features, to_data
-from gatviz.models.pyg.output import find, tensors
+from gatviz.models.pyg.output import find, stays_bounded, tensors
 from gatviz.models.pyg.record import Pass
 from gatviz.models.pyg.tap import Tap
 
@@ -73,7 +70,7 @@ class TorchModel(TrainedElsewhere):
                 readouts=tuple(record.readouts),
                 left_out=(*record.left_out, *self._scripted),
                 is_partial=record.is_partial or bool(self._scripted),
-                **self._read(output, graph, x),
+                **self._read(output, graph),
             )
             self._describe(trace)
             return trace
@@ -154,37 +151,13 @@ class TorchModel(TrainedElsewhere):
                 or f"No softmax over edges or nodes ran in {type(self._model).__name__}. Attention "
                 "that is computed another way can be passed to gatviz.recorded"
             )
-        self._check_edge_features(record, held)
+        check_edge_features(self._call, record, held)
         alphas = [alpha for layer in record.layers for alpha in layer.alphas]
         if not all(np.isfinite(a.sum()) for a in (*alphas, *(r.alpha for r in record.readouts))):
             raise InputError("The model's attention holds NaN: its weights or inputs overflow")
         return record, output
 
-    def _check_edge_features(self, record: Pass, held: set[str]) -> None:
-        """Edge features that the model was built for, or that the data has, must not get lost."""
-        calls = record.finished
-        built_for = [call for call in calls if getattr(call.module, "edge_dim", None)]
-        if isinstance(self._call, Caller):
-            if built_for and not any("edge_attr" in call.arguments for call in built_for):
-                raise InputError(
-                    "The model's layers have an edge_dim, but no edge features reached them. "
-                    f"Pass a PyG Data with edge_attr. {ADVICE}"
-                )
-            for name in held & {"edge_weight", "edge_type"} if self._call.is_vague else ():
-                takers = [c for c in calls if name in signature(c.module.forward).parameters]
-                if takers and not any(name in call.arguments for call in takers):
-                    raise InputError(
-                        f"The data has {name}, but the model takes *args or **kwargs, so it is "
-                        f"unclear whether to pass it. {ADVICE}"
-                    )
-        blind = [call for call in calls if getattr(call.module, "edge_dim", True) is None]
-        given = [call for call in calls if "edge_attr" in call.arguments]
-        read = len(given) > sum("edge_attr" in call.arguments for call in blind)
-        if blind and "edge_attr" in held and not read:
-            kind = type(blind[0].module).__name__
-            record.left_out[f"{kind} ignores the data's edge_attr, as it has no edge_dim."] = None
-
-    def _read(self, output: Any, graph: Graph, x: Features | None = None) -> dict[str, Any]:
+    def _read(self, output: Any, graph: Graph) -> dict[str, Any]:
         """Trace's arguments for what the model returned."""
         task, stated = outputs.task_of(graph, self._output), self._output is not None
         found = None if self._output == "none" else find(output, graph, task, stated)
@@ -193,8 +166,12 @@ class TorchModel(TrainedElsewhere):
 
         def is_bounded() -> bool:
             if self._bounded is None:
-                self._bounded = self._stays_bounded(graph, x, task)
+                self._bounded = stays_bounded(self._model, graph, scores_on)
             return self._bounded
+
+        def scores_on(part: Graph) -> torch.Tensor | None:
+            again = find(self.output(part), part, task, stated)
+            return None if again is None else again.scores
 
         scores = outputs.as_logits(to_numpy(found.scores), task, self._output, is_bounded)
         return {
@@ -204,31 +181,10 @@ class TorchModel(TrainedElsewhere):
             "rows": found.rows,
         }
 
-    def _stays_bounded(self, graph: Graph, x: Features | None, task: str) -> bool:
-        """Whether the output lies in 0 to 1 under wild weights too, as only probabilities do.
-
-        Small logits look like probabilities, but their threshold is 0 and not 0.5.
-        """
-        weights = [p for p in self._model.parameters() if not torch.nn.parameter.is_lazy(p)]
-        weights = [p for p in weights if p.is_floating_point()]
-        trained, random = [p.data for p in weights], torch.Generator().manual_seed(0)
-        try:
-            for scale in (3, -3, 100, -100):
-                for p in weights:
-                    p.data = (torch.randn(p.shape, generator=random) * scale).to(p)
-                with warnings.catch_warnings(action="ignore"), suppress(InputError):
-                    found = find(self.output(graph, x), graph, task, self._output is not None)
-                    if found and ((found.scores < 0) | (found.scores > 1.001)).any():
-                        return False
-            return True
-        finally:
-            for p, data in zip(weights, trained, strict=True):
-                p.data = data
-
     def _shared(self, array: Array) -> Array:
         """An equal array from an earlier layer or run, if one is still in use."""
         for known in self._arrays.values():
-            if np.array_equal(known, array):
+            if known is array or np.array_equal(known, array):
                 return known
         self._arrays[id(array)] = frozen(array)
         return array

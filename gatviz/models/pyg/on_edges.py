@@ -1,7 +1,7 @@
 """Placing a softmax over edges, or over each graph's nodes, on the graph."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from gatviz.models.pyg.record import Call, Layer, Pass, Site
 
 # Edges are masked rarely, and their scores can be large, so only a far lower one is a mask.
 MASKED = -1e8
+PASSING = ("propagate", "edge_updater", "_edge_updater")  # the last is ours, in hooks.py
 OTHER_NODES = "it runs on other nodes than the graph's own, as after clustering"
 
 Placed = tuple[Layer, Array, Array | None, int | None]  # with its edges, relations and part
@@ -54,20 +55,24 @@ def steered(run: Pass, over: Softmax, alpha: torch.Tensor) -> torch.Tensor:
     return softmax(run.steer(scores, top, masked), index, None, groups, dim).to(alpha.dtype)
 
 
-def edges_in_reach(site: Site) -> list[torch.Tensor]:
-    """Each `edge_index` that the running functions hold, nearest first, with targets in row 1."""
-    found, flow = [], getattr(site.call and site.call.module, "flow", None)
-    for frame in site.frames:
-        given: Any = frame.f_locals.get("edge_index")
-        if is_sparse(given):
-            found.append(edge_list(given))
-        elif torch.is_tensor(given) and given.dim() == 2 and len(given) == 2:
-            found.append(
-                edge_list(given).flip(0) if flow == "target_to_source" else edge_list(given)
-            )
-        if frame.f_code.co_name in ("propagate", "edge_updater") and found:
-            break
-    return found
+def edges_in_reach(site: Site) -> Iterator[torch.Tensor]:
+    """Each list of edges that the running functions hold, nearest first, with targets in row 1."""
+    is_reversed = site.call is not None and site.call.module.flow == "target_to_source"
+    passing = [frame for frame in site.frames if frame.f_code.co_name in PASSING]
+    # While messages pass, the edges are known. Elsewhere any variable may hold them.
+    held = [passing[0].f_locals.get("edge_index")] if passing else []
+    for frame in () if passing else site.frames:
+        held += [frame.f_locals.get("edge_index"), *frame.f_locals.values()]
+    for given in held:
+        if passing and is_sparse(given):
+            yield edge_list(given)
+        elif _is_edge_index(given):
+            yield edge_list(given).flip(0) if is_reversed else edge_list(given)
+
+
+def _is_edge_index(value: Any) -> bool:
+    is_index = torch.is_tensor(value) and value.dtype in (torch.int32, torch.int64)
+    return is_index and value.layout == torch.strided and value.dim() == 2 and len(value) == 2
 
 
 def edges_of(site: Site, targets: torch.Tensor) -> torch.Tensor | None:
@@ -131,10 +136,10 @@ def _place(run: Pass, site: Site, over: Softmax, edges: torch.Tensor | None) -> 
 
     size = over.groups or run.graph.n
     sources, targets = _sizes(call) or (size, size)
-    whole = _view(edges_in_reach(site)[0]) if _goes_by_relation(site) else local
+    whole = _view(next(edges_in_reach(site))) if _goes_by_relation(site) else local
     nodes = run.numberings.nodes(whole, sources, min(targets, over.groups or targets))
     if nodes is None:
-        return OTHER_NODES
+        return "its edges are not one of the data's relations" if len(of_type) > 1 else OTHER_NODES
     placed = local if nodes is run.numberings.own else nodes[local]
     kinds = None if call is None else call.arguments.get("edge_type")
     if types is None or kinds is None or kinds.shape != whole.shape[1:]:

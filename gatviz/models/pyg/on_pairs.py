@@ -100,14 +100,26 @@ def attend(
     kept = pairs if is_readout else pairs & allowed
     arranged = layout.arranged(alpha)
     weights = arranged.flatten(0, 2) if kept.all() else arranged[torch.from_numpy(kept)]
-    source = np.broadcast_to(layout.nodes[:, None, :], kept.shape)[kept]
     if is_readout:
-        muted = run.add_readout(site, source, to_numpy(weights))
+        muted = run.add_readout(site, layout.nodes[real], to_numpy(weights))
     else:
-        edges = np.stack([source, layout.nodes.repeat(kept.sum(axis=2).ravel())])
-        beyond = len(source) == pairs.sum() or not _along_edges(run, edges)
-        muted = run.add(Layer(site.path, dense=beyond), edges, to_numpy(weights))
+        edges = _pairs(run, layout.nodes, kept)
+        beyond = bool(edges.shape[1] == pairs.sum()) or not _along_edges(run, edges)
+        muted = run.add(Layer(site.path, dense=beyond), edges, to_numpy(weights, order="K"))
     return alpha * layout.by_head(alpha.new_tensor(~muted), alpha.shape) if muted.any() else alpha
+
+
+def _pairs(run: Pass, nodes: Array, kept: Array) -> Array:
+    """The kept pairs as edges. They are many, so the layers of one pass share them if they can."""
+    if run.pairs is None or not all(map(np.array_equal, run.pairs[:2], (nodes, kept))):
+        edges = np.empty((2, np.count_nonzero(kept)), np.int64)
+        for row, ends in zip(edges, (nodes[:, None, :], nodes[:, :, None]), strict=True):
+            if len(row) == kept.size:
+                row.reshape(kept.shape)[:] = ends
+            else:
+                row[:] = np.broadcast_to(ends, kept.shape)[kept]
+        run.pairs = nodes, kept, edges
+    return run.pairs[2]
 
 
 def _along_edges(run: Pass, edges: Array) -> bool:
@@ -117,6 +129,27 @@ def _along_edges(run: Pass, edges: Array) -> bool:
     if links.shape[1] > own.shape[1]:
         return False
     return bool(np.isin(links[0] * n + links[1], own[0] * n + own[1]).all())
+
+
+def weigh_relations(
+    run: Pass, site: Site, scores: torch.Tensor, alpha: torch.Tensor
+) -> torch.Tensor:
+    """HANConv's second softmax: for each node type in turn, over the relations into it."""
+    call, types = site.call, run.graph.types
+    if call is None or types is None or not run.layers or run.layers[-1].name != site.path:
+        run.leave_out(site, "its relations are not the graph's own")
+        return alpha
+    x, edges = call.arguments["x_dict"], call.arguments["edge_index_dict"]
+    into = [[key for key in edges if key[2] == kind] for kind in x if len(x[kind])]
+    keys, layer = list(filter(None, into))[call.weighings], run.layers[-1]
+    call.weighings += 1
+    alpha = run.steer_dense(scores, alpha, 0)
+    if layer.relation_weight is None:
+        layer.relation_weight = np.zeros(len(types.relations))
+    for key, weight in zip(keys, alpha.tolist(), strict=True):
+        if key in types.relations:
+            layer.relation_weight[types.relations.index(key)] = weight
+    return alpha
 
 
 def dot_product_scores(

@@ -1,14 +1,17 @@
 """Finding the predictions in whatever a model returns."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch.nn.parameter import is_lazy
 
 from gatviz.core import batches
 from gatviz.core.arrays import Array
+from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph, places_within
 from gatviz.data.pyg_typed import STORES
 from gatviz.models.outputs import labelled_type
@@ -60,6 +63,33 @@ def find(output: Any, graph: Graph, task: str, stated: bool) -> Found | None:
             warnings.warn(AMBIGUOUS, stacklevel=1)
             return None
     return found[0]
+
+
+def stays_bounded(
+    model: torch.nn.Module, graph: Graph, scores_on: Callable[[Graph], torch.Tensor | None]
+) -> bool:
+    """Whether the output lies in 0 to 1 under wild weights too, as only probabilities do.
+
+    Small logits look like probabilities, but their threshold is 0 and not 0.5.
+    """
+    weights = [p for p in model.parameters() if p.is_floating_point() and not is_lazy(p)]
+    trained, random = [p.data for p in weights], torch.Generator().manual_seed(0)
+    # A few hundred nodes are enough, unless the model only runs on the whole graph.
+    few = [batches.subgraph(graph, np.arange(0, graph.n, graph.n // 300))] if graph.n > 600 else []
+    try:
+        for part in (*few, graph):
+            seen = []
+            for scale in (3, 3, 100, 100):
+                for p in weights:
+                    p.data = (torch.randn(p.shape, generator=random) * scale).to(p)
+                with warnings.catch_warnings(action="ignore"), suppress(InputError):
+                    seen += tensors(scores_on(part))
+            if seen:
+                break
+        return not any(((scores < 0) | (scores > 1.001)).any() for scores in seen)
+    finally:
+        for p, data in zip(weights, trained, strict=True):
+            p.data = data
 
 
 def _named(output: Any, keys: tuple[str | None, ...]) -> Any:

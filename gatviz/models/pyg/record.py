@@ -82,6 +82,7 @@ class Pass:
         self.left_out: dict[str, None] = {}  # sentences, in order and without repeats
         self.is_partial = False  # some attention is out of sight and reach
         self.all_softmax = True
+        self.pairs: tuple[Array, Array, Array] | None = None  # of the latest dense layer
         self.calls: list[Call] = []  # those that have not returned yet
         self.finished: list[Call] = []
         # The edges that each relation was handed, which tell the relations apart later.

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-import numpy as np
 import torch
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
@@ -35,6 +34,7 @@ class Tap(TorchFunctionMode):
             **dict.fromkeys(internals.DIVISIONS, self._division),
             **dict.fromkeys(("exp", "exp_"), self._exp),
             **dict.fromkeys(("softmax", "special_softmax"), self._softmax),
+            **dict.fromkeys(internals.UNREAD_OPERATIONS, self._unread),
             internals.FUSED_SOFTMAX: self._fused_softmax,
             "multi_head_attention_forward": self._multi_head,
             "scaled_dot_product_attention": self._dot_product,
@@ -78,6 +78,10 @@ class Tap(TorchFunctionMode):
         finally:
             del self.run
 
+    def _unread(self, frame: FrameType, func: Any, *args: Any, **kwargs: Any) -> Any:
+        self.run.leave_out(self.site(frame), f"gatviz cannot read {func.__name__.strip('_')}")
+        return func(*args, **kwargs)
+
     def _exp(self, frame: FrameType, func: Any, *args: Any, **kwargs: Any) -> Any:
         self._exponentiated |= not internals.in_pyg_softmax(frame)
         return func(*args, **kwargs)
@@ -86,7 +90,7 @@ class Tap(TorchFunctionMode):
         result = func(*args, **kwargs)
         if internals.in_pyg_softmax(frame):
             return self._pyg_softmax(frame, result)
-        if not self._exponentiated or self.only_steering or not result.dim():
+        if not self._exponentiated or self.only_steering or not _is_dense(result):
             return result
         # An exponential and then a division may be a softmax that is written out by hand.
         site = self.site(frame)
@@ -95,6 +99,10 @@ class Tap(TorchFunctionMode):
                 self._exponentiated = False
                 over = Softmax(result.log(), targets.long(), None, 0)
                 return result.copy_(on_edges.attend(self.run, site, over, result))
+        is_square = result.dim() > 1 and result.shape[-1] == result.shape[-2] > 1
+        if is_square and (result >= 0).all() and ((result.sum(-1) - 1).abs() < 0.01).all():
+            self._exponentiated = False
+            return self._dense(frame, result.log(), result, -1)
         return result
 
     def _fused_softmax(self, frame: FrameType, func: Any, *args: Any, **kwargs: Any) -> Any:
@@ -110,17 +118,22 @@ class Tap(TorchFunctionMode):
         return on_edges.attend(self.run, self.site(frame.f_back), over, alpha)
 
     def _softmax(self, frame: FrameType, func: Any, *args: Any, **kwargs: Any) -> Any:
-        alpha, site = func(*args, **kwargs), self.site(frame)
+        alpha = func(*args, **kwargs)
         given = dict(zip(("input", "dim"), args, strict=False)) | kwargs
         scores, dim = given["input"], given.get("dim", given.get("axis"))
-        if not alpha.dim() or not alpha.numel() or self.only_steering:
+        if not _is_dense(alpha) or not alpha.numel() or self.only_steering:
             return alpha
         if dim is None:  # torch's own choice for a softmax with no dim
             dim = 0 if alpha.dim() in (1, 3) else 1
-        dim %= alpha.dim()
+        return self._dense(frame, scores, alpha, dim)
+
+    def _dense(self, frame: FrameType, scores: torch.Tensor, alpha: torch.Tensor, dim: int) -> Any:
+        site, dim = self.site(frame), dim % alpha.dim()
+        if isinstance(site.module, nn.JumpingKnowledge):
+            return alpha  # it weighs a node's own layers
         if isinstance(site.module, nn.HANConv):
-            return self._weigh_relations(site, scores, alpha)
-        if any(outer.f_code.co_name in ("propagate", "edge_updater") for outer in site.frames):
+            return on_pairs.weigh_relations(self.run, site, scores, alpha)
+        if any(outer.f_code.co_name in on_edges.PASSING for outer in site.frames):
             return alpha  # its rows are edges, so it is over heads or channels
         line = (site.path, frame.f_code, frame.f_lasti)
         layout = on_pairs.grid(self.run, site, alpha.shape, dim)
@@ -154,8 +167,11 @@ class Tap(TorchFunctionMode):
             return self._on_pairs(site, layout, scores, alpha).flatten(0, 1)
 
         attention = internals.multi_head_attention(softmax)
-        output, weights = attention(*args, **kwargs | {"need_weights": True})
-        return output, weights if wants_weights else None
+        if wants_weights:
+            return attention(*args, **kwargs)
+        # Only when it is asked for the weights does torch call a softmax.
+        asked = {"need_weights": True, "average_attn_weights": False}
+        return attention(*args, **kwargs | asked)[0], None
 
     def _dot_product(self, frame: FrameType, func: Any, *args: Any, **kwargs: Any) -> Any:
         given = dict(zip(("query", "key"), args, strict=False)) | kwargs
@@ -174,24 +190,6 @@ class Tap(TorchFunctionMode):
         self.run.leave_out(site, layout or on_pairs.NOT_NODES)
         return None
 
-    def _weigh_relations(self, site: Site, scores: torch.Tensor, alpha: torch.Tensor) -> Any:
-        """HANConv's second softmax: for each node type in turn, over the relations into it."""
-        run, call, types = self.run, site.call, self.run.graph.types
-        if call is None or types is None or not run.layers or run.layers[-1].name != site.path:
-            run.leave_out(site, "its relations are not the graph's own")
-            return alpha
-        x, edges = call.arguments["x_dict"], call.arguments["edge_index_dict"]
-        into = [[key for key in edges if key[2] == kind] for kind in x if len(x[kind])]
-        keys, layer = list(filter(None, into))[call.weighings], run.layers[-1]
-        call.weighings += 1
-        alpha = run.steer_dense(scores, alpha, 0)
-        if layer.relation_weight is None:
-            layer.relation_weight = np.zeros(len(types.relations))
-        for key, weight in zip(keys, alpha.tolist(), strict=True):
-            if key in types.relations:
-                layer.relation_weight[types.relations.index(key)] = weight
-        return alpha
-
 
 def _caller() -> FrameType:
     """The frame that asked for the running operation, past torch's own wrappers."""
@@ -199,6 +197,10 @@ def _caller() -> FrameType:
     while frame.f_globals.get("__name__") in (__name__, "torch.overrides", functional.__name__):
         frame = frame.f_back
     return frame
+
+
+def _is_dense(value: Any) -> bool:
+    return torch.is_tensor(value) and value.layout == torch.strided and value.dim() > 0
 
 
 def _softmax_or_zeros(scores: torch.Tensor) -> torch.Tensor:

@@ -121,8 +121,7 @@ class Recorded(TrainedElsewhere):
                 f"logits has {len(scores):,} rows; expected {nodes:,}, one for each node, "
                 "or one for each graph"
             )
-        sum_to_one = np.allclose(scores.sum(axis=1), 1, atol=0.01)
-        scores = outputs.as_logits(scores, task, self._output, lambda: sum_to_one)
+        scores = outputs.as_logits(scores, task, self._output, is_bounded=lambda: False)
         per_graph = len(scores) != nodes
         return {
             "output": scores,
