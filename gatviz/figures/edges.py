@@ -18,6 +18,7 @@ from gatviz.layout.links import undirected
 from gatviz.layout.points import coordinates
 
 MOST_EDGES = 100_000
+HALF = 0.503  # a little overlap hides the seam between two halves
 CALM = 0.75  # with every edge drawn, each is a little thinner
 MOST_TIPS = 3_000
 MOST_BEYOND = 40
@@ -61,11 +62,14 @@ def draw_halves(
         sheet.key.notes.append(f"The {len(drawn):,} strongest of {on_edge.sum():,} weights.")
     source, target, values = source[drawn], target[drawn], values[drawn]
     halves, width = (
-        np.column_stack([z[target], (z[target] + z[source]) / 2]),
+        np.column_stack([z[target], z[target] + HALF * (z[source] - z[target])]),
         CALM * scale.width(values),
     )
     sheet.lines(halves, band or width, capstyle="butt", zorder=3, **scale.paint(values))
-    if band is None and 0 < len(drawn) < MOST_TIPS:
+    if band is not None:  # a round end at the atom fills the corner between two bands
+        ends = halves[:, :1] + np.diff(halves) * (0, 0.01)
+        sheet.lines(ends, band, capstyle="round", zorder=2.9, **scale.paint(values))
+    elif 0 < len(drawn) < MOST_TIPS:
         other_half = sparse.csr_array((width, (source, target)), (len(z), len(z)))[target, source]
         wider = width > 1.25 * other_half
         _draw_tips(sheet, halves[wider], width[wider], scale.paint(values[wider]))
@@ -83,7 +87,7 @@ def _draw_tips(sheet: Sheet, halves: Array, width: Array, paint: dict[str, Any])
     middle, half = halves[:, 1], np.diff(halves)[:, 0]
     across = np.sign(half) * width * sheet.radius
     base = middle - 0.1 * across  # a little overlap hides the seam
-    tip = middle + np.sign(half) * np.clip(abs(half) - sheet.radius, 0, 5 * abs(across))
+    tip = middle + np.sign(half) * np.minimum(0.45 * abs(half), 5 * abs(across))
     corners: Any = coordinates(np.column_stack([base + 0.5j * across, tip, base - 0.5j * across]))
     sheet.add(PolyCollection(corners, zorder=3, **paint), len(corners))
 

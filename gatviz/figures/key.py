@@ -13,6 +13,7 @@ from matplotlib.patches import Polygon
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 from matplotlib.transforms import (
     Affine2D,
+    BboxBase,
     BboxTransformTo,
     ScaledTranslation,
     blended_transform_factory,
@@ -58,15 +59,16 @@ class Key:
         if len(labels) > LISTED_CLASSES:
             self.add(f"and {len(labels) - LISTED_CLASSES} more", "classes")
 
-    def hang(self, ax: Axes, width: float, wanted: bool | None) -> float:
-        """Draw the key under `ax`, at most `width` points wide. Returns its height in points."""
-        if not (_carries_key(ax) if wanted is None else wanted):
-            return 0
+    def hang(self, ax: Axes, width: float, across: BboxBase) -> float:
+        """Draw the key under `ax` and centred on `across`, at most `width` points wide.
+
+        Returns its height in points.
+        """
         em = lettering.font_size()
         points = Affine2D().scale(1 / 72) + ax.figure.dpi_scale_trans
-        below = points + ScaledTranslation(
-            0.5, 0, BboxTransformTo(ax.bbox)
-        )  # from the bottom's middle
+        middle = points + ScaledTranslation(0.5, 0, BboxTransformTo(across))
+        bottom = points + ScaledTranslation(0, 0, BboxTransformTo(ax.bbox))
+        below = blended_transform_factory(middle, bottom)  # in points, from the key's top middle
         depth = 0.6 * em
         for scale in self.scales:
             length = min(0.85 * width, 20 * em)
@@ -74,9 +76,8 @@ class Key:
             lines = lettering.wrapped(scale.label, width)
             self._colour_bar(bar, scale, "\n".join(lines))
             depth += (BAR + 2.2 + 1.2 * len(lines)) * em
-        under = blended_transform_factory(ax.transAxes, below)
         for entries in filter(None, self.groups.values()):
-            depth += self._legend(ax, entries, width, (0.5, -depth), under) * LINE * em
+            depth += self._legend(ax, entries, width, (0, -depth), below) * LINE * em
         notes = "\n".join(map(lettering.printable, dict.fromkeys(self.notes)))
         if lines := lettering.wrapped(notes, width):
             place: dict[str, Any] = {"transform": below, "ha": "center", "va": "top", "size": SIZE}
@@ -96,7 +97,7 @@ class Key:
             FixedLocator(ticks) if scale.is_log else MaxNLocator(4, steps=[1, 2, 2.5, 5, 10])
         )
         ax.xaxis.set_minor_locator(NullLocator())
-        ax.xaxis.set_major_formatter(FuncFormatter(_tick))
+        ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value, scale.is_log)))
         ax.tick_params(labelsize=SIZE, length=2, width=0.5, pad=1.5, colors=self.muted)
         ax.tick_params(direction="out", top=False)
         if scale.sets_width and bar.solids is not None:
@@ -139,8 +140,8 @@ class Key:
         return rows
 
 
-def _tick(value: float, _: Any) -> str:
-    return f"{value:.3g}".replace("-", "−")
+def _tick(value: float, is_log: bool) -> str:
+    return f"{value:,.{3 if is_log else 6}g}".replace("-", "−")
 
 
 def in_grid(ax: Axes) -> bool:
@@ -149,18 +150,21 @@ def in_grid(ax: Axes) -> bool:
     return spec is not None and math.prod(spec.get_gridspec().get_geometry()) > 2
 
 
-def _carries_key(ax: Axes) -> bool:
+def is_last(ax: Axes) -> bool:
     spec = ax.get_subplotspec()
-    return spec is None or not in_grid(ax) or (spec.is_last_row() and spec.is_last_col())
+    return spec is None or (spec.is_last_row() and spec.is_last_col())
 
 
-def make_room(ax: Axes, depth: float) -> None:
-    """Raise the bottom of `ax` to clear its key, unless a layout engine will."""
+def make_room(ax: Axes, depth: float, shared: bool) -> None:
+    """Raise `ax`, or its whole grid, to clear the key, unless a layout engine will."""
     figure, spec = ax.get_figure(root=True), ax.get_subplotspec()
     if figure is None or figure.get_layout_engine() is not None or not depth:
         return
     left, bottom, width, height = ax.get_position(original=True).bounds
     needed = (depth + 3) * figure.dpi / 72 / ax.figure.bbox.height
+    if shared:
+        figure.subplots_adjust(bottom=max(figure.subplotpars.bottom, min(needed, 0.5)))
+        return
     rise = np.clip(needed - (bottom if spec is None or spec.is_last_row() else 0), 0, height / 2)
     ax.set_position((left, bottom + rise, width, height - rise))
     ax.set_in_layout(True)  # set_position turns this off, and tight_layout would then skip it

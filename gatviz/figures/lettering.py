@@ -1,5 +1,6 @@
 """Text in a figure: drawn as typed, kept as text in SVG, and placed clear of the marks."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,12 @@ def font_size() -> float:
 
 def text_width(text: str) -> float:
     """In points."""
-    return text_to_path.get_text_width_height_descent(text, FontProperties(size=SIZE), False)[0]
+    return _width(text, FontProperties(size=SIZE))
+
+
+@lru_cache(maxsize=4096)
+def _width(text: str, font: FontProperties) -> float:
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
 
 def wrapped(text: str, width: float) -> list[str]:
@@ -42,6 +48,9 @@ def _lines(paragraph: str, width: float) -> list[str]:
     for word in printable(paragraph).split():
         if lines and text_width(f"{lines[-1]} {word}") <= width:
             lines[-1] += f" {word}"
+            continue
+        if text_width(word) <= width:
+            lines.append(word)
             continue
         lines.append("")
         for letter in word:

@@ -26,7 +26,8 @@ from gatviz.layout.ordering import blocks
 from gatviz.layout.pooling import Pooling
 
 SMALLEST_BLOCK = 1.9  # points; a smaller cell is hard to see in print
-STRIP, STRIP_GAP = 0.018, 0.008  # shares of the matrix's side
+FEWEST_BLOCKS = 72  # along a side, however small the Axes
+STRIP, STRIP_GAP = 3.6, 1.4  # points
 MOST_DIVIDERS = 30
 MOST_LETTERS = 14  # of a row's name
 
@@ -88,7 +89,9 @@ def _draw(
     n, focused, ax = len(order), shown.focused, sheet.open()
     rank = np.zeros(cells.n, np.int64)
     rank[order] = np.arange(n)
-    pooling = Pooling.of(cells, rank, (0, n, 0, n), max(int(min(sheet.size) / SMALLEST_BLOCK), 48))
+    pooling = Pooling.of(
+        cells, rank, (0, n, 0, n), max(int(min(sheet.size) / SMALLEST_BLOCK), FEWEST_BLOCKS)
+    )
     if scale.is_log:
         values, rule = pooling.furthest(values, scale.norm.vmax or np.inf), "relative_pooled"
     else:
@@ -101,8 +104,6 @@ def _draw(
     _boxes(ax, left, right, top, bottom, **scale.paint(values))
     sheet.key.scales.append(scale)
     note_repeats(sheet, cells)
-    if len(values) < np.ceil(n / pooling.span) ** 2:
-        sheet.key.add(blank, marker="s", mfc="none", mew=0.5)
     _boxes(ax, 0, n, 0, n, fc="none", ec=sheet.faint, lw=0.5, clip_on=False)
     if focused is not None:
         line = (rank[focused], rank[focused] + 1)
@@ -110,6 +111,8 @@ def _draw(
             ax, *(*line, 0, n) if shown.heard else (0, n, *line), fc="none", ec=sheet.ink, lw=0.7
         )
     margin = _draw_blocks(sheet, shown, order)
+    if len(values) < np.ceil(n / pooling.span) ** 2:
+        sheet.key.add(blank, "classes", marker="s", mfc="none", mew=0.5)
     ax.set(xlim=(-0.5 - margin, n - 0.5), ylim=(n - 0.5, -0.5 - margin), aspect="equal")
     names = _name_rows(sheet, shown, order, ax.xaxis, ax.yaxis)
     return names + _title_axes(sheet, WORDS["columns"], WORDS["rows"], shown.legend)
@@ -139,14 +142,15 @@ def _draw_blocks(sheet: Sheet, shown: Selection, order: Array) -> float:
         return 0
     strips = blocks(order, graph.labels, shown.unreliable.astype(int))
     palette = to_rgba_array([*colours.class_colours(len(graph.class_names)), "none"])
-    near = -STRIP_GAP * n
-    far = near - STRIP * n * np.where(strips.node_type, 0.35, 1)
+    point = n / max(sheet.size.min(), 130)  # in rows
+    near = -STRIP_GAP * point
+    far = near - STRIP * point * np.where(strips.node_type, 0.35, 1)
     _boxes(ax, strips.start, strips.stop, far, near, fc=palette[strips.label])
     _boxes(ax, far, near, strips.start, strips.stop, fc=palette[strips.label])
     sheet.key.add_classes(graph.class_names, runs.label, "s")
     if strips.node_type.any():
         sheet.key.add(f"thin strip: {WORDS['unreliable']}", marker="_", mew=1.2)
-    return (STRIP + STRIP_GAP) * n
+    return (STRIP + STRIP_GAP) * point
 
 
 def _name_rows(sheet: Sheet, shown: Selection, order: Array, *axes: Any) -> complex:

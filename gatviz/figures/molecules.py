@@ -10,7 +10,7 @@ from gatviz.figures.selection import Selection
 from gatviz.figures.sheet import Sheet
 from gatviz.figures.skeleton import draw_skeleton, has_letter
 
-BAND, JOINT, LETTERED_JOINT, DISC = 0.95, 1.15, 1.75, 2.3  # in node radii
+BAND, LOOP, LETTERED_LOOP, DISC = 0.95, 1.3, 1.8, 2.3  # in node radii
 
 
 def draw_molecule(sheet: Sheet, shown: Selection, scale: Scale, look: Look, z: Array) -> None:
@@ -24,17 +24,16 @@ def draw_molecule(sheet: Sheet, shown: Selection, scale: Scale, look: Look, z: A
         pale = scale.under_ink(sheet.paper)
         edges.draw_halves(sheet, shown, pale, z, BAND)
         if look.scale is None:
-            _draw_joints(sheet, shown, pale, z)
+            _draw_loops(sheet, shown, pale, z)
     draw_skeleton(sheet, shown.graph, z)
 
 
-def _draw_joints(sheet: Sheet, shown: Selection, scale: Scale, z: Array) -> None:
-    """A disc covers the corner where bands meet. It shows the atom's α on itself, if it has one."""
+def _draw_loops(sheet: Sheet, shown: Selection, scale: Scale, z: Array) -> None:
+    """A disc on each atom that attends to itself."""
     cells, values = shown.weights.cells, shown.values(shown.weights)
     loops = np.flatnonzero(cells.source == cells.target)
-    size = np.where(has_letter(shown.graph), LETTERED_JOINT, JOINT)
-    sheet.dots(z, size + 0.12, fc=sheet.paper, zorder=3.4)
     atoms = cells.source[loops]
-    sheet.dots(z[atoms], size[atoms], zorder=3.5, **scale.paint(values[loops]))
+    size = np.where(has_letter(shown.graph)[atoms], LETTERED_LOOP, LOOP)
+    sheet.dots(z[atoms], size, width=0.06, ec=sheet.paper, zorder=3.5, **scale.paint(values[loops]))
     if len(loops):
         sheet.key.add("an atom's α on itself", marker="o", color=scale.cmap(0.5))

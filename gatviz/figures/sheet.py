@@ -17,7 +17,7 @@ from matplotlib.transforms import Bbox, IdentityTransform
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.figures import colours, lettering
-from gatviz.figures.key import Key, make_room
+from gatviz.figures.key import Key, in_grid, is_last, make_room
 from gatviz.layout.points import coordinates
 
 COLUMN = 3.5  # inches: the width of a journal's column
@@ -52,6 +52,7 @@ class Sheet(Artist):
         self._sized: list[tuple[Collection, Any, Any]] = []
         self._labels: list[tuple[Annotation, float]] = []
         self._letters: list[tuple[Annotation, float]] = []
+        self._shared_depth = 0.0  # of a key that a grid shares, in points
         self._taken = [np.zeros(0, complex)]
 
     def open(self) -> Axes:
@@ -76,13 +77,21 @@ class Sheet(Artist):
         """
         ax, figure = self.ax, self.ax.figure
         fits = ax.get_gid() == FITTED
-        width = figure.bbox.width * 72 / figure.dpi - 2 * PAD if fits else self.size[0]
-        depth = self.key.hang(ax, width - around.real, legend)
+        shared = legend is None and in_grid(ax)  # one key for a whole grid, under its last Axes
+        width = figure.bbox.width * 72 / figure.dpi - 2 * PAD if fits or shared else self.size[0]
+        depth = 0.0
+        if is_last(ax) if shared else legend is not False:
+            before = set(ax.get_children())
+            depth = self.key.hang(ax, width - around.real, figure.bbox if shared else ax.bbox)
+            if shared:  # a layout engine would push the other Axes aside to fit its width
+                self._shared_depth = depth
+                for part in set(ax.get_children()) - before:
+                    part.set_in_layout(False)
         if fits and isinstance(figure, Figure):
             shape = min(ax.get_data_ratio(), TALLEST)
             height = (width - around.real) * shape + around.imag + depth + 2 * PAD
             figure.set_figheight(height / 72)
-        make_room(ax, depth)
+        make_room(ax, depth, shared)
         return ax
 
     @property
@@ -164,7 +173,9 @@ class Sheet(Artist):
         self.set_in_layout(True)
         if content is None:
             return None
-        return Bbox(self._place.get_points() + content.get_points() - self.ax.bbox.get_points())
+        overhang = content.get_points() - self.ax.bbox.get_points()
+        overhang[0, 1] -= self._shared_depth * self.ax.figure.dpi / 72
+        return Bbox(self._place.get_points() + overhang)
 
     @property
     def _place(self) -> Bbox:

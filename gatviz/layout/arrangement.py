@@ -14,7 +14,7 @@ from gatviz.layout.ordering import matrix_order
 from gatviz.layout.spring_layout import spring_layout
 
 DRAWN_SHARE = 0.93  # of the plot's width; the rest is for the focus ring and for names
-OWN_SHARE = 0.84  # a graph's own positions may put a node of any size right at the edge
+OWN_SHARE = 0.84  # less, because given positions leave no margin for the nodes' own size
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,10 @@ class Arrangement:
 
 
 def arrange(graph: Graph, springs: bool = False) -> Arrangement:
-    """By the graph's own positions, with their aspect kept, unless `springs` is asked for."""
+    """Use the graph's own positions, with their aspect kept, unless `springs` is asked for.
+
+    For a batch, pass one member at a time.
+    """
     if graph.positions is not None and not springs:
         positions = in_unit_square(graph.positions)
     elif graph.bonds is not None and graph.n <= MAX_ATOMS and batches.size(graph) == 1:

@@ -1,4 +1,4 @@
-"""Small complete bipartite components, which springs would draw as a jumble."""
+"""Small complete bipartite components, whose two sides springs would mix up."""
 
 import numpy as np
 
@@ -6,11 +6,11 @@ from gatviz.core.arrays import Array
 from gatviz.layout.links import Links
 
 MAX_SIZE = 32
-MIN_SIDE = 3  # springs draw stars and squares well
+MIN_SIDE = 3  # springs already draw smaller ones well: they are stars and squares
 
 
 def face_to_face(z: Array, links: Links) -> Array:
-    """Redraw each such row of (components, size) as two arcs, "( )", in node order."""
+    """Redraw each complete bipartite row of `z` (components, size) as two facing arcs."""
     size = z.shape[1]
     if size > MAX_SIZE:
         return z

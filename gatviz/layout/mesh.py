@@ -11,8 +11,8 @@ from gatviz.core.arrays import Array
 class Mesh:
     """A grid over the square in which |x| and |y| are at most `reach`.
 
-    Its lines are about `pitch` apart, or more if that would take over `max_cells` on a side.
-    force(gap) is the push that a point gets from another, `gap` being its offset from it.
+    The grid's lines are about `pitch` apart, or further if a side would exceed `max_cells`.
+    force(gap) is the push on a point that lies at the offset `gap` from another point.
     """
 
     def __init__(
@@ -25,7 +25,7 @@ class Mesh:
         self._spectrum = fft.fft2(force(offsets[:, None] + 1j * offsets).astype(np.complex64))
 
     def field(self, z: Array, charge: Callable[[Array], Array] = lambda density: density) -> Array:
-        """The total push on each point, when a place repels as charge(points per unit area)."""
+        """The total push on each point. `charge` gives a place's repulsion from its density."""
         corners, shares = self._corners(z)
         counts = np.bincount(corners.ravel(), shares.ravel(), self.cells**2)
         charges = charge(counts.reshape(self.cells, -1) / self.pitch**2) * self.pitch**2

@@ -58,8 +58,8 @@ def _by_group(edge_index: Array, labels: Array) -> Array:
     _, first_nodes = np.unique(component, return_index=True)
     depth = -_hops_from_far_end(links, component, first_nodes)
     order = np.lexsort((depth, first_nodes[component], labels, labels < 0))
-    # Move each node to the mean row of its neighbourhood. A mean stays within the rows of its
-    # component, so the grouping survives.
+    # Move each node towards the mean row of its neighbours. They are all in its own component,
+    # so it never leaves that component's rows.
     neighbourhood = links.sum(axis=1) + 1
     row = np.empty(len(labels))
     for _ in range(SORTS):
@@ -71,7 +71,7 @@ def _by_group(edge_index: Array, labels: Array) -> Array:
 
 
 def _hops_from_far_end(links: Links, component: Array, starts: Array) -> Array:
-    """Each node's distance from the node of its component that is farthest from the start."""
+    """Each node's hops from its component's far end, which is the node farthest from `starts`."""
     hops = csgraph.dijkstra(links, indices=starts, min_only=True)
     ends = np.lexsort((hops, component))[np.bincount(component).cumsum() - 1]
     return csgraph.dijkstra(links, indices=ends, min_only=True)

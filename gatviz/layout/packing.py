@@ -14,7 +14,7 @@ CELLS_PER_UNIT = 3  # a node has about one square unit
 
 
 def pack(batches: list[Array]) -> Array:
-    """One flat array of points, from batches (components, size) in order of falling size."""
+    """Place batches of components, largest first, and return all their points in one array."""
     if len(batches) == len(batches[0]) == 1:
         return batches[0][0]
     counts, sizes = np.transpose([batch.shape for batch in batches])
@@ -22,7 +22,7 @@ def pack(batches: list[Array]) -> Array:
     margins = CELLS_PER_UNIT * np.minimum(sizes**0.25, 2)
     shapes = [fitted(batch, extent) for batch, extent in zip(batches, extents, strict=True)]
     tiles = np.round(extents + margins).astype(int).repeat(counts)
-    # A giant is roundish, and small components may use the corners of its tile.
+    # One very large component is roughly round, so small ones can use the corners of its tile.
     is_giant = sizes[0] > 20 and tiles[0] > 2 * tiles[1]
     taken = _footprint(shapes[0][0], tiles[0]) if is_giant else np.ones((tiles[0],) * 2, bool)
     side = max(tiles[0], int(np.sqrt(taken.sum() + (tiles[1:] ** 2).sum())))

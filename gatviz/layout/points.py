@@ -18,14 +18,14 @@ def squared_length(z: Array) -> Array:
 
 
 def jitter(count: int) -> Array:
-    """A fixed scatter of about unit length, to part points that coincide."""
+    """Random offsets of about unit length, the same on every call, to separate equal points."""
     x, y = np.random.default_rng(0).standard_normal((2, count), np.float32)
     return x + 1j * y
 
 
 def upright(z: Array) -> Array:
-    """Turn each centred row so that its tips point at the corners of a level square."""
-    tips = np.angle((z**4).sum(axis=1, keepdims=True)) / 4  # z⁴ adds up all four corners
+    """Rotate each centred row so that it fills a square: its far points go to the corners."""
+    tips = np.angle((z**4).sum(axis=1, keepdims=True)) / 4  # in z⁴, the four corners coincide
     return z * np.exp(1j * (np.pi / 4 - tips))
 
 

@@ -17,7 +17,7 @@ def sketch(links: Links, size: int) -> Array:
     """
     hops = _hops_from_pivots(links, size)
     degree = links.sum(axis=1)[:, None]
-    # Hop counts are mostly noise in a small world. Averaging over neighbours leaves communities.
+    # Where all nodes are a few hops apart, the counts are noisy. Averaging brings out communities.
     for _ in range(SMOOTHING_STEPS if size > 50 else 1):
         hops = (hops + 2 * (links @ hops) / degree) / 3
     hops = hops.reshape(-1, size, hops.shape[1])

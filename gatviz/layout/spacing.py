@@ -22,10 +22,10 @@ def separate(z: Array, distance: float, reach: float) -> Array:
 
 
 def _thin_crowds(z: Array, distance: float, reach: float) -> Array:
-    """Let overfull places flow outwards. Nudging pairs would take thousands of rounds."""
+    """Spread crowded areas out as a whole. Nudging pairs would take thousands of rounds."""
 
     def outflow(gap: Array) -> Array:
-        """From a source in the plane, fading so that distant points stay where they are."""
+        """A push away from a crowded place. It fades, so that distant points stay put."""
         square = squared_length(gap / distance)
         return gap / (2 * np.pi * distance**2 * (square + 0.25)) * np.exp(-square / 36)
 

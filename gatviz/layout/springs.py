@@ -16,9 +16,9 @@ from gatviz.layout.points import coordinates, jitter, squared_length, upright
 
 MOMENTUM = 0.8
 STEP_SIZE = 0.6
-SLACK_LENGTH = 2.5  # a longer spring pulls no harder, so stray links do not merge communities
-SMALL = 128  # nodes in a component, up to which every pair's repulsion is computed
-EDGE_STEPS = 30_000_000  # the budget for a huge graph: edges × steps
+SLACK_LENGTH = 2.5  # past this, a spring pulls no harder, so rare links do not merge communities
+SMALL = 128  # in a component of up to this many nodes, repulsion is computed for every pair
+EDGE_STEPS = 30_000_000  # a limit on edges × steps, so that a huge graph takes fewer steps
 
 
 def relax(z: Array, links: Links) -> Array:
@@ -36,7 +36,9 @@ def relax(z: Array, links: Links) -> Array:
         speed_limit = (0.1 * size**0.5 + 0.3) * heat**2 + 0.02
         velocity *= speed_limit / np.maximum(abs(velocity), speed_limit)
         z = _standard(z + velocity)
-        if size > SMALL:  # soft walls, or one long tail would shrink the rest of the picture
+        if (
+            size > SMALL
+        ):  # pull far nodes in, or one long chain would shrink the rest of the picture
             xy = coordinates(z)
             xy /= (1 + np.square(xy / reach) ** 8) ** (1 / 16)
     return upright(z)
@@ -50,9 +52,9 @@ def _standard(z: Array) -> Array:
 
 
 def _balance(z: Array, pull: Array, push: Array, stiffness: Array) -> Array:
-    """The strength of repulsion that just cancels the springs' squeeze, in any graph."""
+    """How strong repulsion must be for the graph neither to shrink nor to grow."""
     neutral = -np.vecdot(z, pull).real / np.vecdot(z, push).real
-    # Paths and trees hardly squeeze. They need more, to spread out rather than clump.
+    # In paths and trees that comes out near 0, and nodes would clump, so it has a floor.
     least = 0.02 * z.shape[1] ** (1 / 3) * stiffness.mean(axis=1)
     return np.maximum(neutral, least)[:, None]
 
@@ -65,7 +67,7 @@ class _Springs:
         self.difference = sparse.csr_array((signs, ends.ravel(), rows), shape)
         self.signed_sum = self.difference.T
         self.plain_sum = abs(self.signed_sum)
-        # A hub's springs are weak, or it would crush its neighbourhood.
+        # A hub's springs are weakened, or they would pull all its neighbours into one spot.
         self.strength = links.sum(axis=1)[ends].prod(axis=1) ** -0.35
 
     def pull(self, z: Array) -> tuple[Array, Array]:
@@ -85,6 +87,6 @@ def _repulsion(size: int, reach: float) -> Callable[[Array], Array]:
 
 
 def _push(gap: Array, size: int, softness: float) -> Array:
-    """A 1/d³ term spaces out near nodes, and a faint 1/d term parts communities."""
+    """A 1/d³ term spaces out near nodes, and a weak 1/d term separates communities."""
     nearness = 1 / (softness + squared_length(gap))
     return gap * (nearness * (nearness + 6 / (size + 50)))
