@@ -142,6 +142,18 @@ def test_scripted_and_sparse_attention_is_said_to_be_left_out():
     assert "encoder is neither shown nor changed: TorchScript" in scripted
 
 
+def test_one_softmax_over_all_edges_is_named_as_the_fault():
+    class Own(nn.MessagePassing):
+        def forward(self, x, edge_index):
+            return self.propagate(edge_index, x=x)
+
+        def message(self, x_j):
+            return x_j * x_j.softmax(0)
+
+    with pytest.raises(InputError, match="one softmax over all edges"):
+        run(Own(), make())
+
+
 def test_a_sorted_edge_index():
     conv, data = nn.TransformerConv(5, 3), make()
     data.edge_index = utils.sort_edge_index(data.edge_index, sort_by_row=False)

@@ -134,7 +134,12 @@ class Tap(TorchFunctionMode):
         if isinstance(site.module, nn.HANConv):
             return on_pairs.weigh_relations(self.run, site, scores, alpha)
         if any(outer.f_code.co_name in on_edges.PASSING for outer in site.frames):
-            return alpha  # its rows are edges, so it is over heads or channels
+            # Its rows are edges, so it is over heads or channels, unless it runs down the rows.
+            if dim == 0:
+                self.run.leave_out(
+                    site, "it takes one softmax over all edges, not one for each node"
+                )
+            return alpha
         line = (site.path, frame.f_code, frame.f_lasti)
         layout = on_pairs.grid(self.run, site, alpha.shape, dim)
         if layout is None:
