@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gatviz.core.arrays import Array, Features
+from gatviz.core.batches import ORIGIN
 from gatviz.core.dropout import NO_DROPOUT, Dropout, masked
 from gatviz.core.edges import Edges
 from gatviz.core.elu import elu, elu_backward
@@ -76,6 +77,10 @@ class Network(Model):
     def _recognise(self, graph: Graph) -> Recognised:
         if self.seen is None:
             return Recognised(np.zeros(graph.n, bool), True)
+        if origin := graph.extras.get(ORIGIN):  # one graph of a batch
+            used, is_complete = self._recognise(origin.whole)
+            if used.any():
+                return Recognised(used[origin.nodes], is_complete)
         return self.seen.recognise(graph, self.inputs(graph))
 
     def run(

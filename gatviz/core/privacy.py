@@ -1,6 +1,7 @@
 """A network is shared, so what it notes about its training graph must not point at one node."""
 
 import re
+from collections.abc import Container
 
 import numpy as np
 
@@ -25,7 +26,12 @@ def private_columns(graph: Graph) -> frozenset[int]:
     def is_private(name: str, count: int) -> bool:
         if re.search(r"\[\d+\]$", name):  # a place in a vector
             return False
-        value = name.rpartition("=")[2]
-        return 0 < count < min(CROWD, graph.n) or (value in ids and not value.isdigit())
+        return 0 < count < min(CROWD, graph.n) or names_a_node(name, ids)
 
     return frozenset(np.flatnonzero(list(map(is_private, graph.feature_names, holders))).tolist())
+
+
+def names_a_node(feature: str, ids: Container[str]) -> bool:
+    """As `manager=ann` does. `grade=3` is far more likely to mean a grade than node 3."""
+    value = feature.rpartition("=")[2]
+    return value in ids and not value.isdigit()

@@ -15,6 +15,7 @@ from gatviz.core.atomic import write_atomically
 from gatviz.core.errors import InputError
 from gatviz.core.layer import Layer
 from gatviz.core.network import Network
+from gatviz.core.privacy import names_a_node
 from gatviz.core.scaling import Scaling
 from gatviz.core.scorers import SCORERS
 from gatviz.core.seen import Seen
@@ -81,12 +82,10 @@ def read(path: str | os.PathLike[str]) -> Network:
 
 
 def _network(header: dict[str, Any], arrays: Any) -> Network:
-    kinds = header["kinds"]
+    kinds, ids = header["kinds"], frozenset(header["seen"] if header["version"] == 1 else ())
     if header["version"] == 1:
         skips = [False] * len(kinds)
-        seen: Seen = SeenInVersion1(
-            ids=frozenset(header["seen"]), fingerprints=arrays["fingerprints"]
-        )
+        seen: Seen = SeenInVersion1(ids=ids, fingerprints=arrays["fingerprints"])
     else:
         skips = header["skips"]
         seen = Seen(header["edges_digest"], header["labels_digest"], arrays["used"].ravel() != 0)
@@ -97,7 +96,8 @@ def _network(header: dict[str, Any], arrays: Any) -> Network:
     scaling = Scaling(arrays["scale"], arrays["offset"], header["scaling"])
     _check(layers, scaling)
     names = tuple(header["class_names"]), tuple(header["feature_names"])
-    return Network(layers, scaling, bool(header["classifier"]), *names, seen)
+    private = frozenset(k for k, name in enumerate(names[1]) if names_a_node(name, ids))
+    return Network(layers, scaling, bool(header["classifier"]), *names, seen, private)
 
 
 def _check(layers: tuple[Layer, ...], scaling: Scaling) -> None:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import gatviz
+from gatviz.core import batches
 from gatviz.core.scaling import Scaling
 from gatviz.core.split import split_of
 
@@ -119,6 +120,13 @@ def test_until_it_is_saved_a_network_also_knows_its_nodes_by_id():
     assert gatviz.train(people(ids=None), epochs=1).unseen(numbered).all()
 
 
+def test_one_graph_of_a_batch_keeps_its_unseen_nodes():
+    batch = np.arange(200) // 100
+    whole = people(edges=EDGES[:, batch[EDGES[0]] == batch[EDGES[1]]], ids=None, batch=batch)
+    unseen = gatviz.train(whole, epochs=1).unseen(batches.member(whole, 1))
+    np.testing.assert_array_equal(unseen, split_of(whole).test[100:])
+
+
 def test_version_1_gives_the_answers_that_it_gave():
     network = gatviz.load_network(VERSION_1)
     np.testing.assert_allclose(gatviz.trace(old_graph(), network).logits, OLD["logits"], atol=1e-6)
@@ -136,3 +144,15 @@ def test_saving_version_1_again_drops_its_ids_and_fingerprints(tmp_path):
         assert json.loads(after["header"].tobytes())["version"] == 2
     assert all(secret in VERSION_1.read_bytes() for secret in secrets)
     assert not any(secret in (tmp_path / "network").read_bytes() for secret in secrets)
+
+
+def test_saving_version_1_again_withholds_a_feature_that_names_a_node(tmp_path):
+    with np.load(VERSION_1) as old:
+        header = json.loads(old["header"].tobytes())
+        header["feature_names"] = ["age", f"boss={header['seen'][0]}"]
+        text = np.frombuffer(json.dumps(header).encode(), np.uint8)
+        np.savez(tmp_path / "old.npz", **dict(old, header=text))
+    assert reopened(gatviz.load_network(tmp_path / "old.npz"), tmp_path).feature_names == (
+        "age",
+        "",
+    )
