@@ -44,16 +44,22 @@ def chosen_heads(alphas: tuple[Array, ...], wanted: Wanted) -> tuple[Heads, ...]
 
 
 def weights(
-    layers: tuple[Heads, ...], cells: tuple[Cells, ...], sent: Window, decimals: int
+    layers: tuple[Heads, ...],
+    cells: tuple[Cells, ...],
+    sent: Window,
+    decimals: int,
+    only: int | None,
 ) -> list[Columns]:
-    """For each layer. Every column holds one head after another."""
+    """For each layer. A column holds one head after another. Entropy is `only` for one, or all."""
     detail = sent.about.get("detail")
     rows = None if sent.nodes is None else np.array([] if detail is None else [detail], int)
     return [
         {
             "heads": heads,
             "alpha": rounded(alpha[:, sent.of_layer(k)], decimals),
-            "entropy": rounded(_entropy(cells[k], alpha, rows), BITS_DECIMALS),
+            "entropy": rounded(
+                _entropy(cells[k], alpha[: None if only in (None, k) else 0], rows), BITS_DECIMALS
+            ),
             "top": rounded(
                 np.array([*map(fitted_top, alpha.max(axis=1, initial=0))]), TOP_DECIMALS
             ),

@@ -49,7 +49,14 @@ def plot_parts(snapshot: Snapshot, boxes: Mapping[str, Box] | None = None) -> Pa
             frame.frame,
             counts,
             snapshot.mutes,
-            memo(frame.weights, heads, cells, sent, decimals),
+            memo(
+                frame.weights,
+                heads,
+                cells,
+                sent,
+                decimals,
+                snapshot.shown_layer if is_lean else None,
+            ),
             memo(frame.outcome, snapshot.prediction, snapshot.flipped, bool(snapshot.active), sent),
             _outputs(snapshot, is_offline=boxes is None),
             shades and memo(tints.columns, shades, sent),
@@ -97,7 +104,7 @@ def preview_parts(now: Snapshot, last: Snapshot, boxes: Mapping[str, Box]) -> Pa
     decimals = memo(columns.alpha_decimals, last.cells)
     pooling = memo(pooled.pooling, last.arrangement, cells, boxes.get("matrix"))
     stale = plot_parts(last, boxes)
-    layers = frame.weights(heads, last.cells, window.of(last, boxes), decimals)
+    layers = frame.weights(heads, last.cells, window.of(last, boxes), decimals, layer)
     layers = [
         new if k == layer else old
         for k, (new, old) in enumerate(zip(layers, stale["frame"]["layers"], strict=True))

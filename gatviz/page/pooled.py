@@ -9,7 +9,7 @@ from gatviz.layout.arrangement import Arrangement
 from gatviz.layout.pooling import Box, Pooling
 from gatviz.page.columns import Columns, rounded
 
-THUMBNAIL_BLOCKS = 32
+THUMBNAIL_BLOCKS = 28
 RELATIVE_DECIMALS, LARGEST_RATIO = 2, 600  # so that a ratio fits 16 bits
 
 

@@ -11,7 +11,7 @@ import gatviz
 
 # The page is inside shadow roots, which selectors do not enter.
 FIND = """const search = (root) => root.querySelector(arguments[0])
-    ?? [...root.querySelectorAll("*")].map((e) => e.shadowRoot && search(e.shadowRoot)).find(Boolean)
+  ?? [...root.querySelectorAll("*")].map((e) => e.shadowRoot && search(e.shadowRoot)).find(Boolean)
 return search(document)"""
 
 
