@@ -21,7 +21,7 @@ MOST_EDGES = 100_000
 HALF = 0.503  # a little overlap hides the seam between two halves
 CALM = 0.75  # with every edge drawn, each is a little thinner
 MOST_TIPS = 3_000
-MOST_BEYOND = 40
+CROWD = 12_000  # more lines than this are translucent, or they would merge into a blot
 ALONG = np.linspace(0, 1, 17)
 BENDS = np.array([0, 0.15, -0.15, 0.3, -0.3, 0.5, -0.5])
 DOTTED = (0, marks.BEYOND_DASHES)
@@ -43,17 +43,21 @@ def note_repeats(sheet: Sheet, cells: Cells) -> None:
         sheet.key.notes.append("Where relations join the same two nodes, the strongest shows.")
 
 
+def _opacity(lines: int) -> float:
+    return float(np.clip(CROWD / max(lines, 1), 0.15, 1))
+
+
 def draw_structure(sheet: Sheet, graph: Graph, z: Array, opacity: float = 1) -> None:
     """A hairline for each edge, so that one with α near 0 still differs from none."""
     ends = np.transpose(sparse.triu(undirected(graph.edge_index, graph.n)).coords)
     if len(ends) <= MOST_EDGES:
-        sheet.lines(z[ends], 0.04, color=sheet.faint, alpha=opacity, zorder=1)
+        sheet.lines(z[ends], 0.04, color=sheet.faint, alpha=opacity * _opacity(len(ends)), zorder=1)
 
 
 def draw_halves(
     sheet: Sheet, shown: Selection, scale: Scale, z: Array, band: float | None = None
 ) -> None:
-    """Each node's half of an edge shows its α on that neighbour. A `band` fixes their width."""
+    """A node's half of an edge shows what the other end takes from it. A `band` is one width."""
     weights = shown.weights
     source, target, values = weights.cells.source, weights.cells.target, shown.values(weights)
     on_edge = joined(shown.graph, source, target) if weights.dense else source != target
@@ -61,20 +65,18 @@ def draw_halves(
     if len(drawn) < on_edge.sum():
         sheet.key.notes.append(f"The {len(drawn):,} strongest of {on_edge.sum():,} weights.")
     source, target, values = source[drawn], target[drawn], values[drawn]
-    halves, width = (
-        np.column_stack([z[target], z[target] + HALF * (z[source] - z[target])]),
-        CALM * scale.width(values),
-    )
-    sheet.lines(halves, band or width, capstyle="butt", zorder=3, **scale.paint(values))
+    halves = np.column_stack([z[source], z[source] + HALF * (z[target] - z[source])])
+    width, style = CALM * scale.width(values), {"zorder": 3, "alpha": _opacity(len(drawn))}
+    sheet.lines(halves, band or width, capstyle="butt", **style, **scale.paint(values))
     if band is not None:  # a round end at the atom fills the corner between two bands
         ends = halves[:, :1] + np.diff(halves) * (0, 0.01)
         sheet.lines(ends, band, capstyle="round", zorder=2.9, **scale.paint(values))
     elif 0 < len(drawn) < MOST_TIPS:
         other_half = sparse.csr_array((width, (source, target)), (len(z), len(z)))[target, source]
-        wider = width > 1.25 * other_half
+        wider = width > marks.TIP_FROM * other_half
         _draw_tips(sheet, halves[wider], width[wider], scale.paint(values[wider]))
         sheet.reserve(halves[:, :1] + np.diff(halves) * ALONG[::3])
-    label = f"{scale.label}\n{marks.WORDS['halves' if band is None else 'bands']}"
+    label = f"{scale.label}\n{marks.WORDS['key_halves' if band is None else 'bands']}"
     sheet.key.scales.insert(0, replace(scale, label=label, sets_width=band is None))
     note_repeats(sheet, weights.cells)
     if weights.dense:
@@ -83,7 +85,7 @@ def draw_halves(
 
 
 def _draw_tips(sheet: Sheet, halves: Array, width: Array, paint: dict[str, Any]) -> None:
-    """The wider half of an edge tapers to a point, aimed at the neighbour that it attends to."""
+    """The wider half of an edge tapers to a point, which faces the node that attends."""
     middle, half = halves[:, 1], np.diff(halves)[:, 0]
     across = np.sign(half) * width * sheet.radius
     base = middle - 0.1 * across  # a little overlap hides the seam
@@ -95,16 +97,13 @@ def _draw_tips(sheet: Sheet, halves: Array, width: Array, paint: dict[str, Any])
 def _draw_beyond(sheet: Sheet, shown: Selection, scale: Scale, z: Array, beyond: Array) -> None:
     """The strongest attention between nodes that no edge joins."""
     cells, values = shown.weights.cells, shown.values(shown.weights)
-    ranked = beyond[np.lexsort((-values[beyond], cells.target[beyond]))]
-    place = np.arange(len(ranked)) - np.searchsorted(cells.target[ranked], cells.target[ranked])
-    most = min(max(len(z) // 2, 4), MOST_BEYOND)
-    kept = strongest(values, ranked[place < marks.BEYOND_PER_NODE], most)[::-1]
+    kept = strongest(values, beyond, min(marks.BEYOND_PER_NODE * len(z), marks.MOST_BEYOND))[::-1]
     if len(kept):
         paths = arcs(z[cells.source[kept]], z[cells.target[kept]], marks.BEYOND_BEND)
         width = 0.04 + scale.width(values[kept]) / 4
         draw_arrows(sheet, paths, width, scale.paint(values[kept]), dotted=True)
     if len(kept) < len(beyond):
-        sheet.key.notes.append(f"Dotted: {len(kept)} of the strongest of {len(beyond):,} weights.")
+        sheet.key.notes.append(f"Dotted: the {len(kept)} strongest of {len(beyond):,} weights.")
 
 
 def arcs(start: Array, end: Array, bend: Any = 0.0) -> Array:

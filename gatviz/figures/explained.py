@@ -43,7 +43,7 @@ def draw_explanation(sheet: Sheet, shown: Selection, why: Explanation) -> None:
     links = links_of(why, shown.nodes)
     sheet.open()
     if whole.is_molecule(shown):
-        _draw_on_molecule(sheet, shown, links, scale.under_ink(sheet.paper))
+        _draw_on_molecule(sheet, shown, links, scale.under_ink(sheet.theme))
     else:
         _draw_on_graph(sheet, shown, why, links, scale, look)
     sheet.key.add(WORDS["flow"], "edges", linestyle="solid", lw=2.5, solid_capstyle="butt")
@@ -119,6 +119,11 @@ def _draw_links(
 
 def _draw_on_molecule(sheet: Sheet, shown: Selection, links: Links, scale: Scale) -> None:
     z, _ = whole.place(sheet, shown, named=False, highlights=False)
+    is_bond = edges.joined(shown.graph, *links.ends)
+    if not is_bond.all():
+        share = links.flow[~is_bond].sum() / (links.flow.sum() or 1)
+        sheet.key.notes.append(f"Not drawn: the {share:.0%} of flow between atoms with no bond.")
+    links = links.take(np.flatnonzero(is_bond))
     links = links.take(np.nan_to_num(abs(links.effect)).argsort())  # the largest on top
     bonds, width = z[links.ends.T], 0.3 + 1.6 * _width(links)
     sheet.lines(bonds, width, capstyle="round", zorder=3, **scale.paint(links.effect))

@@ -6,14 +6,14 @@ import numpy as np
 
 from gatviz.core.arrays import Array
 from gatviz.figures import edges, marks
-from gatviz.figures.marks import WORDS
-from gatviz.figures.nodes import Look, draw_nodes, name_nodes
+from gatviz.figures.marks import FIRST_HOP, SECOND_HOP, SECOND_HOP_EACH, WORDS
+from gatviz.figures.nodes import DETAILED_NODES, Look, draw_nodes, name_nodes
 from gatviz.figures.scales import Scale
 from gatviz.figures.selection import Selection, Weights
 from gatviz.figures.sheet import Sheet
 
 MOST_LINKS = 200
-FIRST_HOP, SECOND_HOP, SECOND_HOP_EACH = 24, 72, 8
+CROWDED_NAMES = 6  # in a large graph, neighbours lie too close for more
 NUMBERED_LINKS = 12
 OUTER_RING, OUTER_SIZE = 1.75, 0.62  # beside the inner ring's radius, and its nodes' size
 
@@ -91,7 +91,9 @@ def draw_focus(sheet: Sheet, shown: Selection, scale: Scale, look: Look | None, 
     if look is not None:
         draw_nodes(sheet, shown, look, everyone, z[everyone])
         if shown.names is not False:
-            named = everyone[: marks.NAMED_LINKS + 1]
+            named = everyone[
+                : 1 + (marks.NAMED_LINKS if len(z) <= DETAILED_NODES else CROWDED_NAMES)
+            ]
             name_nodes(sheet, shown, named, z[named], np.where(named == shown.focused, reach, 1))
 
 

@@ -65,25 +65,33 @@ def signed(value: float) -> str:
 
 
 def clear_places(centres: Array, radii: Array, sizes: Array, taken: Array, box: Array) -> Array:
-    """Where to centre each label: beside its node, on as little else as can be.
+    """Where to centre each label: beside its node, on as little else as can be; NaN if no room.
 
     All are in points, as complex numbers. `sizes` are the labels' widths and heights, `taken` is
     a sample of the points that marks cover, and `box` holds two corners that labels stay within.
     """
-    places = np.zeros(len(centres), complex)
+    places = np.full(len(centres), np.nan, complex)
     across, up = DIRECTIONS.real, DIRECTIONS.imag
     for k, (centre, radius, half) in enumerate(zip(centres, radii, sizes / 2, strict=True)):
         shift = half.real * np.clip(2 * across, -1, 1) + 1j * half.imag * np.clip(2 * up, -1, 1)
         tries = centre + (radius + 1) * DIRECTIONS + shift
-        gap = taken[abs(taken - centre) < radius + 3 * abs(half) + 4] - tries[:, None]
-        cost = ((abs(gap.real) < half.real + 1) & (abs(gap.imag) < half.imag + 1)).sum(axis=1)
-        apart, room = tries[:, None] - places[:k], half + sizes[:k] / 2
-        cost += 200 * ((abs(apart.real) < room.real + 2) & (abs(apart.imag) < room.imag)).sum(1)
+        nearby = taken[abs(taken - centre) < radius + 3 * abs(half) + 4]
+        cost = _hits(tries, nearby, half + 1 + 1j)
+        # A label that is as close to another node would seem to be that node's.
+        cost += 12 * _hits(tries, np.delete(centres, k), half + (radius + 4) * (1 + 1j))
         for inside in (tries - half - box[0], box[1] - tries - half):
             cost += 60 * ((inside.real < 0) | (inside.imag < 0))
         outward = (DIRECTIONS * np.sign(centre - centres.mean()).conjugate()).real
-        places[k] = tries[np.argmin(cost - 0.9 * outward)]
+        free = _hits(tries, places, half + sizes / 2 + 2) == 0
+        if free.any():
+            places[k] = tries[free][np.argmin((cost - 0.9 * outward)[free])]
     return places
+
+
+def _hits(boxes: Array, points: Array, reach: Any) -> Array:
+    """How many of the points lie within `reach` of each box's centre, across and up."""
+    gap = points - boxes[:, None]
+    return ((abs(gap.real) < np.real(reach)) & (abs(gap.imag) < np.imag(reach))).sum(axis=1)
 
 
 class SvgKeepsText(Artist):

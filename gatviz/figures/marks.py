@@ -26,7 +26,7 @@ SHAPES = (
 # The diameters of a node's marks, and the width of its ring, in node radii.
 RING, RING_WIDTH, DISC, CROSS, HALO = 1.5, 0.26, 1.0, 1.15, 2.3
 
-# An edge's width in node radii, and its opacity, run from the first number to the second as its
+# An edge's width in node radii, and its opacity on screen, run from the first number to the second as its
 # strength runs from 0 to 1. Strength is α over the top of the scale, or the place on the log scale.
 EDGE_WIDTH = (0.03, 0.75)
 EDGE_OPACITY = (0.5, 1.0)
@@ -36,7 +36,7 @@ RELATIVE_WIDTH_POWER = 2.5  # so that a plain mean, halfway up the log scale, is
 # Attention between nodes that no edge joins is a dotted arc, and only the strongest is drawn.
 BEYOND_DASHES = (1, 2)
 BEYOND_BEND = 0.18  # how far the arc's control point lies from the straight line, over its length
-BEYOND_PER_NODE, MOST_BEYOND = 2, 40
+BEYOND_PER_NODE, MOST_BEYOND = 1, 40
 
 # A neighbourhood's inner ring, its outer ring, and each neighbour's share of the outer one.
 FIRST_HOP, SECOND_HOP, SECOND_HOP_EACH = 24, 72, 8
@@ -51,7 +51,8 @@ WORDS = {
     "unreliable": "unreliable features",
     "unlabelled": "no label",
     "halves": "what the far end takes from a node",
-    "bands": "an atom's half of a bond: its α on that neighbour",
+    "key_halves": "a node's half of an edge: what the far end takes from it",
+    "bands": "an atom's half of a bond: what the far end takes from it",
     "row": "what the focused node takes from each neighbour",
     "column": "what each neighbour takes from the focused node",
     "loop": "α on itself",

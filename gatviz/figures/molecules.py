@@ -15,13 +15,13 @@ BAND, LOOP, LETTERED_LOOP, DISC = 0.95, 1.3, 1.8, 2.3  # in node radii
 
 def draw_molecule(sheet: Sheet, shown: Selection, scale: Scale, look: Look, z: Array) -> None:
     if look.scale is not None and look.values is not None:
-        pale = look.scale.under_ink(sheet.paper)
+        pale = look.scale.under_ink(sheet.theme)
         sheet.dots(z, DISC, zorder=3.5, **pale.paint(look.values))
         sheet.key.scales.append(pale)
     if shown.focused is not None:
         focus.draw_focus(sheet, shown, scale, None, z)
     elif shown.readout_alpha is None:
-        pale = scale.under_ink(sheet.paper)
+        pale = scale.under_ink(sheet.theme)
         edges.draw_halves(sheet, shown, pale, z, BAND)
         if look.scale is None:
             _draw_loops(sheet, shown, pale, z)

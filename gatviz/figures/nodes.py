@@ -41,10 +41,7 @@ def look_of(shown: Selection, theme: str) -> Look:
         return shaded(*_quantity(shown, theme))
     if isinstance(prediction, Values):
         both = np.stack([prediction.truth, prediction.predicted])[:, shown.nodes, 0]
-        finite = both[np.isfinite(both)]
-        scale = node_scale(
-            "value", theme, *((finite.min(), finite.max()) if len(finite) else (0, 1))
-        )
+        scale = node_scale("value", theme, *quantities.value_range(*both))
         rgba = scale.cmap(scale.norm(both))
         rgba[np.isnan(both)] = 0
         return Look(rgba[0], rgba[1], right, scale=scale, values=both[1])

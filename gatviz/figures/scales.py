@@ -6,15 +6,7 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib.colors import (
-    Colormap,
-    ListedColormap,
-    LogNorm,
-    Normalize,
-    hsv_to_rgb,
-    rgb_to_hsv,
-    to_rgb,
-)
+from matplotlib.colors import Colormap, ListedColormap, LogNorm, Normalize, to_hex
 
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
@@ -47,18 +39,13 @@ class Scale:
         """In node radii."""
         return marks.edge_width(self.strength(values), "relative" if self.is_log else "alpha")
 
-    def under_ink(self, paper: str) -> "Scale":
-        """Our palette, kept pale enough for a molecule's bonds to show on it."""
+    def under_ink(self, theme: str) -> "Scale":
+        """For marks under a molecule's bonds. A colormap that the user chose stays as it is."""
         if self.cmap.name != OURS:
             return self
-        rgb, blank = self.cmap(np.linspace(0, 1, self.cmap.N))[:, :3], np.array(to_rgb(paper))
-        if blank.mean() > 0.5:
-            hsv = rgb_to_hsv(rgb)
-            hsv[:, 1:] = hsv[:, 1:] * (0.72, 0.42) + (0, 0.58)  # brighter, so that the hue survives
-            pale = hsv_to_rgb(hsv)
-        else:
-            pale = blank + 0.6 * (rgb - blank)
-        return replace(self, cmap=ListedColormap(pale).with_extremes(bad=colours.UNKNOWN))
+        palette = [to_hex(self.cmap(k)) for k in range(self.cmap.N)]
+        pale = ListedColormap(colours.under_ink(palette, theme))
+        return replace(self, cmap=pale.with_extremes(bad=colours.UNKNOWN))
 
     def _drawable(self, values: Array) -> Array:
         """A log scale would leave out a weight of 0, as if there were no edge."""
@@ -85,7 +72,7 @@ def chosen_scale(
     """These defaults, or the user's cmap, vmin and vmax."""
     low = ends[0] if shown.vmin is None else shown.vmin
     high = ends[1] if shown.vmax is None else shown.vmax
-    if norm is LogNorm and (shown.vmin is None) != (shown.vmax is None) and low > 0 < high:
+    if norm is LogNorm and (shown.vmin is None) != (shown.vmax is None) and min(low, high) > 0:
         low, high = (1 / high, high) if shown.vmin is None else (low, 1 / low)
     if not low < high:
         raise InputError(f"vmin must be below vmax, but they are {low:g} and {high:g}")

@@ -196,7 +196,8 @@ class Sheet(Artist):
         taken = self._in_points(np.concatenate(self._taken))
         places = lettering.clear_places(centres, radii, sizes, taken, box)
         for label, offset in zip(labels, places - centres, strict=True):
-            label.xyann = (offset.real, offset.imag)
+            label.set_visible(not np.isnan(offset))
+            label.xyann = (0, 0) if np.isnan(offset) else (offset.real, offset.imag)
 
     def _resize(self, sized: list[tuple[Any, Any, Any]]) -> None:
         radius = self._radius_in_points()

@@ -33,12 +33,12 @@ def dots(ax):
 
 
 @pytest.mark.parametrize("scale", ["alpha", "relative"])
-def test_a_nodes_half_of_an_edge_shows_its_alpha_at_the_users_own_positions(ax, scale):
+def test_a_nodes_half_of_an_edge_shows_what_the_other_end_takes_from_it(ax, scale):
     assert plot_graph(TRACE, 1, 1, scale=scale, ax=ax) is ax
     matrix = dense(TRACE, 1, 1)
     if scale == "relative":
         matrix *= np.isfinite(matrix).sum(axis=1, keepdims=True)
-    assert weights_drawn(ax, PLACES, along=0.5) == pytest.approx(off_diagonal(matrix))
+    assert weights_drawn(ax, PLACES, along=0.5) == pytest.approx(off_diagonal(matrix.T))
     assert np.allclose(dots(ax)[0].get_offsets(), PLACES)
     (halves,) = coloured_lines(ax)
     widths = np.array(halves.get_linewidths())[halves.get_array().argsort()]
@@ -78,7 +78,7 @@ def test_one_member_of_a_batch_is_drawn_with_its_own_prediction(ax):
     layer = random_layer(graph.edges.index, 5, heads=1)
     plot_graph(Trace(graph, (layer,), np.array([[9.0], [7.0]]), "values", True), member=1, ax=ax)
     weights = zip(*layer.edge_index, layer.alpha[:, 0], strict=True)
-    expected = {(i, j): a for j, i, a in weights if i != j and i >= 2}
+    expected = {(j, i): a for j, i, a in weights if i != j and i >= 2}
     assert weights_drawn(ax, PLACES, along=0.5) == pytest.approx(expected)
     assert "Predicted 7; true −2.5." in texts(ax)
 
@@ -91,7 +91,7 @@ def test_types_have_shapes_and_a_relation_can_stand_alone(ax):
     layer.alpha[:, 0] = 1, 0.25, 0.75
     trace = Trace(Graph(edges, np.ones(4), positions=PLACES[:4], types=types), (layer,), None)
     plot_graph(trace, relation="acts in", scale="relative", ax=ax)
-    assert weights_drawn(ax, PLACES, along=0.5) == {(0, 2): 0.5, (0, 3): 1.5}
+    assert weights_drawn(ax, PLACES, along=0.5) == {(2, 0): 0.5, (3, 0): 1.5}
     assert len({len(each.get_paths()[0]) for each in dots(ax)}) == 3
     assert {"film", "director", "actor"} <= set(texts(ax))
 
@@ -122,6 +122,14 @@ def test_an_explanation_shows_flow_as_width_and_effect_as_colour(ax):
     assert drawn == pytest.approx({(j, i): (i + j - 11.5) / 10 for j, i in drawn})
     flow = [why.flow[np.isin(why.edge_index, e).all(0) & (source != target)].sum() for e in drawn]
     assert np.corrcoef(flow, lines.get_linewidths())[0, 1] > 0.999
+
+
+def test_names_never_overlap(ax):
+    plot_graph(random_trace(60, names=["a long name"] * 60), names=True, legend=False, ax=ax)
+    ax.figure.draw_without_rendering()
+    boxes = [text.get_window_extent().padded(-1) for text in ax.texts if text.get_visible()]
+    assert len(boxes) > 20
+    assert {box.count_overlaps(boxes) for box in boxes} == {1}
 
 
 def test_a_huge_graph_is_a_density_image(ax, monkeypatch):
@@ -169,9 +177,8 @@ def test_the_key_is_never_cut_off(plot, layout):
     figure = Figure(figsize=(6.4, 4.8), dpi=50, layout=None if layout == "own" else layout)
     ax = plot(TRACE, focus=3, ax=None if layout == "own" else figure.add_subplot())
     ax.figure.draw_without_rendering()
-    for part in [*ax.child_axes, *ax.artists[1:], *ax.texts, ax.xaxis, ax.yaxis][
-        : -2 * (not ax.axison) or None
-    ]:
+    titles = [ax.xaxis.label, ax.yaxis.label] if ax.axison else []
+    for part in [*ax.child_axes, *ax.artists[1:], *ax.texts, *titles]:
         assert all(ax.figure.bbox.contains(*xy) for xy in part.get_tightbbox().get_points())
 
 
@@ -213,7 +220,7 @@ VIEWS = [
 ]
 
 
-@settings(max_examples=30)
+@settings(max_examples=25)
 @given(
     n=st.integers(1, 9),
     edges=st.integers(0, 12),

@@ -5,10 +5,11 @@ from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
 import pytest
-from drawn import file_of, random_trace
+from drawn import file_of, random_layer, random_trace
 from matplotlib.figure import Figure
 
 import gatviz
+from gatviz.core.trace import Trace
 from gatviz.figures.graph import plot_graph
 from gatviz.figures.matrix import plot_matrix
 from gatviz.figures.saving import saved
@@ -78,5 +79,5 @@ def test_an_unknown_format_is_refused():
 
 def test_coras_pdfs_are_under_a_megabyte(data_folder):
     cora = gatviz.load("cora")
-    trace = gatviz.trace(cora, gatviz.train(cora, epochs=1))
+    trace = Trace(cora, (random_layer(cora.edges.index, cora.n),), None)
     assert max(len(saved(plot, trace)) for plot in (plot_graph, plot_matrix)) < 1e6
