@@ -61,5 +61,5 @@ def upload(name, content, size=None):
     return (
         ("upload", {"files": [[name, size or len(content)]]}),
         ("upload", {"name": name, "piece": base64.b64encode(content).decode()}),
-        ("upload", {"directed": None}),
+        ("upload", {"done": True}),
     )

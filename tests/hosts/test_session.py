@@ -15,9 +15,9 @@ from visitors import Visitor
 
 import gatviz
 from gatviz.data import limits
+from gatviz.hosts.server import drafts
 from gatviz.hosts.server.requests import receive
 from gatviz.hosts.server.updates import Updates
-from gatviz.hosts.server.uploads import Upload
 from gatviz.models.csv_export import predictions_csv
 from gatviz.state import library
 from gatviz.state.state import UPLOAD, State
@@ -86,21 +86,21 @@ def test_the_newest_choice_wins_over_an_upload_that_is_being_read():
     async def scenario():
         client = Client()
         state = client.session.state
-        *again, _ = upload("e.csv", EDGES)
+        again, directed = upload("e.csv", EDGES), {"change": {"what": "directed", "value": True}}
         await client.ask(*upload("e.csv", b"nonsense"), until=lambda message: message["reading"])
-        assert "notice" not in await client.ask(*again, ("upload", {"directed": True}))
+        assert "notice" not in await client.ask(*again, ("upload", directed))
         assert state.source().graph.directed
-        await client.ask(*upload("e.csv", EDGES), until=lambda message: message["reading"])
+        await client.ask(*upload("f.csv", EDGES), until=lambda message: message["reading"])
         reply = await client.ask(("set", {"graph": "lookup"}))
         assert (state.graph, state.experiments[UPLOAD].graph.directed) == ("lookup", False)
         assert "in the list of graphs" in reply["notice"]
 
-    def slowly(self, directed):
+    def slowly(files, choices):
         time.sleep(0.3)
-        return read(self, directed)
+        return read(files, choices)
 
-    read = Upload.read
-    with mock.patch.object(Upload, "read", slowly):
+    read = drafts.read
+    with mock.patch.object(drafts, "read", slowly):
         asyncio.run(scenario())
 
 

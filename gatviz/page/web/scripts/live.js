@@ -87,8 +87,7 @@ export function start(model, el) {
     if (download) file.save(download)
     server.receive(message)
     page.receive(message)
-    if (message.opened) page.uploadOpened()
-    if (message.wantsEdges) setTimeout(page.addEarlierEdges) // once the last upload has ended
+    if (message.menus) page.showColumnMenus(message.menus)
     if (message.controls) followInAddressBar(page)
   })
   model.on("remove", async () => {
