@@ -41,6 +41,7 @@ def jobs(folder: Path, n: int) -> dict:
     model = GAT(64, 64, 2, 8, heads=8).eval()
     return {
         "Load CSV edges and nodes": lambda: gatviz.load(folder / "edges.csv", folder / "nodes.csv"),
+        "Load DataFrames": lambda: gatviz.load(edges, nodes),
         "Load xlsx": lambda: gatviz.load(folder / "edges.xlsx"),
         "Load GraphML": lambda: gatviz.load(folder / "graph.graphml"),
         "Load npz": lambda: gatviz.load(folder / "graph.npz"),

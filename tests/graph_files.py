@@ -8,7 +8,7 @@ import openpyxl
 
 from gatviz.core.arrays import dense
 from gatviz.data.choices import Choices
-from gatviz.data.files.reading import read_files
+from gatviz.data.files.reading import Reader
 
 EDGES = "source,target\nZoë,007\n007,7\n7,NA\nNA,東京\n"
 NODES = """id,label,split,height,colour
@@ -22,7 +22,7 @@ NA,dog,test,1200.5,red
 
 def upload(*contents, **choices):
     encoded = (c.encode() if isinstance(c, str) else c for c in contents)
-    return read_files({f"file{k}": c for k, c in enumerate(encoded)}, Choices(**choices))
+    return Reader(Choices(**choices)).files({f"file{k}": c for k, c in enumerate(encoded)})
 
 
 def arrows(graph):

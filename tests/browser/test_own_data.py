@@ -58,6 +58,66 @@ def test_a_node_table_joins_the_edges_that_came_before_it(site, visit, files):
     assert app.settled().notice() == ""
 
 
+@pytest.fixture
+def gephi(tmp_path):
+    """As Gephi's data laboratory exports two tables: a strip that is twice as wide as high."""
+    nodes = [
+        f"{k},Town {k},,{'east' if k % 8 > 3 else 'west'},{k % 8 * 60},{k // 8 * 70}"
+        for k in range(32)
+    ]
+    pairs = [(k, k + 1) for k in range(32) if k % 8 < 7] + [(k, k + 8) for k in range(24)]
+    edges = [f"{a},{b},Undirected,{k},,,1" for k, (a, b) in enumerate(pairs)]
+    (tmp_path / "towns.csv").write_text("\n".join(["Id,Label,timeset,bank,X,Y", *nodes]))
+    (tmp_path / "roads.csv").write_text(
+        "\n".join(["Source,Target,Type,Id,Label,timeset,Weight", *edges])
+    )
+    return tmp_path / "towns.csv", tmp_path / "roads.csv"
+
+
+def choose(app, menu, label):
+    app.root.get_by_label(menu, exact=True).select_option(label=label)
+    return app.settled()
+
+
+def test_a_gephi_export_is_trained_named_and_placed_in_two_clicks(site, visit, gephi, monkeypatch):
+    app = visit(site.url).press("Your data").upload(*gephi).press("bank")
+    assert "Classification accuracy" in app(".readouts").inner_text()
+    monkeypatch.chdir(gephi[0].parent)
+    graph = eval(app(".call").inner_text())
+    assert (graph.class_names, graph.names[9]) == (["east", "west"], "Town 9")
+    assert_shows(app, State.showing(graph))
+    discs = app.columns("graph", "discs")
+    assert np.ptp(discs["x"]) / np.ptp(discs["y"]) == pytest.approx(2, abs=0.01)
+    assert [len(set(np.round(discs[axis], 3))) for axis in "xy"] == [8, 4]
+    assert "Names: 'Label'" in app(".report").inner_text()
+
+
+def test_menus_apply_without_the_files_and_show_what_applied(site, visit, gephi):
+    app = visit(site.url).upload(gephi[0])
+    assert "Drop its edges next" in app(".outcome").inner_text()
+    app.upload(gephi[1])
+    for file in gephi:
+        file.unlink()
+    choose(app, "Role of bank", "Label")
+    choose(app, "Direction of the edges", "directed: target attends to source")
+    choose(app, "Role of X", "Feature")
+    assert "52 directed edges, 2 features, 2 classes" in app(".outcome").inner_text()
+    assert app.root.get_by_label("Role of Y").input_value() == '"features"'
+    assert "directed=True, label='bank'" in app(".call").inner_text()
+    assert app.press("Undo my choices")(".direction").input_value() == "null"
+    assert app.notice() == ""
+
+
+def test_a_wrong_drop_can_be_taken_back(site, visit, files, tmp_path):
+    app = visit(site.url).press("Your data").upload(*files)
+    before = app.drag("noise", 0.5).click("matrix", 0.5, 0.5).picture()
+    (tmp_path / "<i>other.csv").write_text("zoe,<b>yan\na,b\nb,c")
+    assert app.upload(tmp_path / "<i>other.csv").picture() == before
+    assert "<b>yan" in app(".sheet").inner_text()
+    assert "5 nodes" in app.press("Data")(".outcome").inner_text()
+    assert app.press("Earlier: edges.csv, nodes.csv").picture() == before
+
+
 def test_long_names_stay_distinct(site, visit, tmp_path):
     names = [f"University of Wisconsin, Department of {name}" for name in ("Art", "Law", "Music")]
     (tmp_path / "e.tsv").write_text("source\ttarget\n{0}\t{1}\n{0}\t{2}".format(*names))

@@ -7,7 +7,7 @@ from graph_files import EDGES, NODES, arrows, both_ways, report, upload
 
 from gatviz.core.errors import InputError
 from gatviz.data.choices import Choices
-from gatviz.data.files.reading import read_files
+from gatviz.data.files.reading import Reader
 from gatviz.data.files.tables import read_table
 from gatviz.data.load import load
 
@@ -236,7 +236,7 @@ def test_paths(tmp_path):
         load(tmp_path)
     with pytest.raises(InputError, match=r"Cannot read .*absent\.csv"):
         load(tmp_path / "absent.csv")
-    assert read_files({str(edges): b"a,b"}, Choices()).n == 2  # an upload's name is never opened
+    assert Reader(Choices()).files({str(edges): b"a,b"}).n == 2  # an upload's name is never opened
 
 
 def test_tables_keep_the_row_numbers_of_the_file():

@@ -38,7 +38,7 @@ def assemble(name: str, links: Links, frame: Frame | None, choices: Choices) -> 
     axes, points = roles.take_positions(frame, chosen["positions"])
     masks = take_split(frame, chosen["split"])
     labels = take_labels(frame, chosen["label"])
-    named = roles.take_names(frame, chosen["names"])
+    named = roles.take_names(frame, chosen["names"], ids)
     blocks = take_features(frame, chosen["features"], labels)
 
     if blocks:

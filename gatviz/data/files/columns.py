@@ -23,6 +23,10 @@ UNUSED = "unused"
 Place = Callable[[int], str]  # where a row is in the input, to start a message
 
 
+class NoSuchColumn(InputError):
+    """A choice names a column that is not there, as when a file has changed since."""
+
+
 @dataclass(eq=False)
 class Column:
     name: str
@@ -85,9 +89,9 @@ class Frame:
         if len(found := exact or alike) == 1:
             return found[0]
         if not self.columns:
-            raise InputError(f"{option}={quote(ref)} names a node column, but none was given")
+            raise NoSuchColumn(f"{option}={quote(ref)} names a node column, but none was given")
         offer = listing([repr(column.ref) for column in self.columns if column.name], 20)
-        raise InputError(f"{option}={quote(ref)} is not a column of {self.name}; it has {offer}")
+        raise NoSuchColumn(f"{option}={quote(ref)} is not a column of {self.name}; it has {offer}")
 
 
 def from_pandas(name: str, table: Any) -> Frame:

@@ -49,7 +49,8 @@ def _conventional(frame: Frame) -> list[Column]:
 
 def could_label(frame: Frame) -> list[Column]:
     """The columns to offer as the label: words first, then those with fewer classes."""
-    spare = [c for c in frame.columns[:100] if c.role == "features" and not c.is_vector]
+    outer = dict.fromkeys(frame.columns[:30] + frame.columns[-10:])  # the rest are measurements
+    spare = [c for c in outer if c.role == "features" and not c.is_vector]
     found = [classes_in(c) for c in spare if len(set(c.values[:1_000].tolist())) <= 10 * FEW]
     able = [labels for labels in found if isinstance(labels, Labels) and labels.class_names[1:]]
     able.sort(key=lambda labels: (is_number(labels.class_names[0]), len(labels.class_names)))

@@ -39,10 +39,6 @@ def read_sources(source: Any, nodes: Any, choices: Choices) -> Graph:
     )
 
 
-def read_files(files: Mapping[str, bytes], choices: Choices) -> Graph:
-    return Reader(choices).files(files)
-
-
 class Reader:
     """One reading. `frames` keeps the columns that it met, with their roles, even if it fails."""
 

@@ -103,7 +103,7 @@ def _extend(column: Column, n: int) -> None:
         vars(column).pop("coded", None)
 
 
-def take_names(frame: Frame, chosen: list[Column] | None) -> Column | None:
+def take_names(frame: Frame, chosen: list[Column] | None, ids: Sequence[str]) -> Column | None:
     """The chosen column, or a name or title, or a label that names single nodes as Gephi's does."""
     if chosen is None:
         by_key = {column.key: column for column in frame.free if not column.is_vector}
@@ -116,7 +116,7 @@ def take_names(frame: Frame, chosen: list[Column] | None) -> Column | None:
         ]
         chosen = [*own, *(column for column in frame.free if column.hint == "names"), *chosen]
         # A Label that only repeats the ids must not hide the real names.
-        chosen.sort(key=lambda column: all(map(str.isdecimal, column.text[:50].tolist())))
+        chosen.sort(key=lambda column: column.text[:50].tolist() == ids[:50])
     for column in chosen[:1]:
         column.role = "names" if column.role not in ("id", "label") else column.role
         return column
@@ -134,8 +134,8 @@ def take_positions(frame: Frame, chosen: list[Column] | None) -> tuple[list[Colu
     for columns in filter(None, options if chosen is None else [chosen]):
         points = _points(columns, frame)
         if points is not None:
-            for column in columns:
-                column.role = "positions" if chosen is not None or not column.role else column.role
+            for column, role in zip(columns, "xy" if columns[1:] else ["positions"], strict=True):
+                column.role = role if column.role in ("", "positions") else column.role
             return columns, points
         if chosen:
             raise InputError("positions= takes two columns of numbers, or one of pairs")
@@ -144,7 +144,9 @@ def take_positions(frame: Frame, chosen: list[Column] | None) -> tuple[list[Colu
 
 def _points(columns: list[Column], frame: Frame) -> Array | None:
     parts = [numbers_in(column, frame) for column in columns]
-    if any(part is None or part.ndim != (2 if len(parts) == 1 else 1) for part in parts):
+    if len(parts) > 2 or any(
+        part is None or part.ndim != (2 if len(parts) == 1 else 1) for part in parts
+    ):
         return None
     points = np.column_stack([dense(part) for part in parts]).astype(float)
     flat = points[:, :2]  # a third axis is seen from above

@@ -2,56 +2,39 @@
 
 import base64
 import weakref
+from collections import deque
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from gatviz.core.errors import EdgesMissing, InputError
 from gatviz.data import limits
-from gatviz.data.files import read_upload
-from gatviz.hosts.server import workers
+from gatviz.data.choices import Choices
+from gatviz.hosts.server import drafts, workers
+from gatviz.hosts.server.drafts import Draft
 from gatviz.hosts.server.jobs import Jobs
-from gatviz.models.recorded import recording as recorded
+from gatviz.page import column_menus
+from gatviz.page.markup import render
 from gatviz.state.experiment import Experiment
+from gatviz.state.runs import Run
 from gatviz.state.state import UPLOAD, State
 
 MAX_FILES = 3  # edges, nodes and recorded attention
-MAX_BYTES_ARRIVING = 4 * limits.MAX_BYTES  # from all visitors together
+MAX_BYTES_HELD = 6 * limits.MAX_BYTES  # for all visitors together
+MAX_EARLIER = 3  # views that can be had back
+MAX_WAITING = 20  # drops and changes that have not been read yet
 
-_arriving: "weakref.WeakSet[Upload]" = weakref.WeakSet()
+_visitors: "weakref.WeakSet[Uploads]" = weakref.WeakSet()
 
 
-class Upload:
-    def __init__(self, announced: list[tuple[str, int]]) -> None:
-        if not 1 <= len(announced) <= MAX_FILES:
-            raise InputError(
-                f"Choose one to {MAX_FILES} files: edges, nodes and recorded attention"
-            )
-        self.files = {str(name): bytearray() for name, _ in announced}
-        if len(self.files) < len(announced):
-            raise InputError("Two of these files have the same name")
-        for name, size in announced:
-            limits.check(name, size, limits.MAX_BYTES, "bytes")
-        _arriving.add(self)
+class Earlier(NamedTuple):
+    """What was on screen when a drop replaced it."""
 
-    def add(self, name: str, piece: str) -> None:
-        """The announced size only allows an early refusal. What arrives is what counts."""
-        self.files[name] += base64.b64decode(piece)
-        limits.check(name, len(self.files[name]), limits.MAX_BYTES, "bytes")
-        held = sum(len(file) for upload in _arriving for file in upload.files.values())
-        if held > MAX_BYTES_ARRIVING:
-            raise InputError("The server is busy with other uploads. Try again in a minute")
-
-    def read(self, directed: bool | None) -> Experiment:
-        files = {name: bytes(self.files.pop(name)) for name in list(self.files)}
-        model: Any = None
-        for name in list(files):
-            if model is None and recorded.is_attention_table(name, files[name]):
-                model = recorded.read_csv(name, files.pop(name))
-        experiment = Experiment.of(read_upload(files, directed) if files else model.graph(), model)
-        if model is not None:
-            model.run(experiment.graph)  # so that a recording of another graph is refused here
-        experiment.member(0).arrangement()  # laid out now, on this thread
-        return experiment
+    title: str
+    draft: Draft | None
+    upload: Experiment | None
+    settings: dict[str, Any]
+    live: Run | None
 
 
 class Uploads:
@@ -59,45 +42,176 @@ class Uploads:
 
     def __init__(self, state: State, jobs: Jobs, notify: Callable[[str], None]) -> None:
         self.state, self.jobs, self.notify = state, jobs, notify
-        self._arriving: Upload | None = None
-        self._unread: tuple[Upload, bool | None] | None = None  # and whether it is directed
-        self._news: dict[str, Any] = {}
+        self._arriving: dict[str, bytearray] | None = None
+        self._waiting: deque[dict[str, Any]] = deque()
+        self._draft: Draft | None = None  # that the menus are for
+        self._opened: Draft | None = None  # the last one that gave a graph
+        self._earlier: list[Earlier] = []
+        self._is_new = True  # the draft comes from a drop that has not been shown yet
+        self._menus_changed = False
+        _visitors.add(self)
 
     def receive(self, step: dict[str, Any]) -> None:
-        """First the files' names, then each piece, and last whether the edges are directed."""
-        # Until this step succeeds there is no upload, so a failure frees its memory.
-        upload, self._arriving = self._arriving, None
+        """The files' names, then each piece, then "done". Or a change to how they are read."""
+        if "change" in step:
+            self._enqueue({"change": step["change"]})
+            return
+        # Until this step succeeds nothing is arriving, so a failure frees the memory.
+        arriving, self._arriving = self._arriving, None
         if "files" in step:
-            self._arriving = Upload(step["files"])
-        elif upload and "piece" in step:
-            upload.add(step["name"], step["piece"])
-            self._arriving = upload
-        elif upload:
-            self._unread = upload, step["directed"]
-            self.jobs.start_slow("upload", "Reading your files…", lambda _: self._open())
+            self._arriving = _announced(step["files"])
+        elif arriving and "piece" in step:
+            # The announced size only allows an early refusal. What arrives is what counts.
+            arriving[step["name"]] += base64.b64decode(step["piece"])
+            limits.check(step["name"], len(arriving[step["name"]]), limits.MAX_BYTES, "bytes")
+            held = sum(visitor._bytes_held() for visitor in _visitors)
+            if held + sum(map(len, arriving.values())) > MAX_BYTES_HELD:
+                raise InputError("The server is busy with other uploads. Try again in a minute")
+            self._arriving = arriving
+        elif arriving:
+            self._enqueue({"files": {name: bytes(arriving.pop(name)) for name in list(arriving)}})
 
     def news(self) -> dict[str, Any]:
         """What the next message tells uploads.js."""
-        news, self._news = self._news, {}
-        return news | {
-            "uploading": self._arriving is not None,
-            "reading": "upload" in self.jobs.progress,
-        }
+        news: dict[str, Any] = {"uploading": self._arriving is not None}
+        if self._menus_changed and not self._waiting:
+            news["menus"], self._menus_changed = self._menus(), False
+        return news | {"reading": "upload" in self.jobs.progress}
 
     def close(self) -> None:
-        self._arriving = self._unread = None
+        self._arriving = self._draft = self._opened = None
+        self._waiting.clear()
+        self._earlier.clear()
 
-    async def _open(self) -> None:
-        """Read the newest upload. The result of one that was overtaken is ignored."""
-        while self._unread:
-            (upload, directed), self._unread, chosen = self._unread, None, self.state.graph
+    def _bytes_held(self) -> int:
+        kept = (self._draft, self._opened, *(earlier.draft for earlier in self._earlier))
+        groups = [self._arriving or {}, *(task.get("files", {}) for task in self._waiting)]
+        groups += [draft.files for draft in kept if draft]
+        return sum({id(file): len(file) for group in groups for file in group.values()}.values())
+
+    def _enqueue(self, task: dict[str, Any]) -> None:
+        if len(self._waiting) >= MAX_WAITING:
+            raise InputError("Your files are still being read. Try again in a moment")
+        self._waiting.append(task)
+        self.jobs.start_slow("upload", "Reading your files…", lambda _: self._work())
+
+    async def _work(self) -> None:
+        """Each task builds on the one before. Only the last one's mistake is worth a notice."""
+        while self._waiting:
+            chosen, task = self.state.graph, self._waiting[0]
             try:
-                experiment = await workers.run(workers.FILES, upload.read, directed)
-            except InputError as error:
-                if not self._unread:
-                    self._news["wantsEdges"] = isinstance(error, EdgesMissing)
-                    raise
-        self._news["opened"], stays = True, self.state.graph not in (chosen, UPLOAD)
+                await self._carry_out(task, chosen)
+            except Exception as error:
+                self.jobs.failed(error)
+            finally:
+                self._waiting = deque(other for other in self._waiting if other is not task)
+                self._menus_changed = True
+
+    async def _carry_out(self, task: dict[str, Any], chosen: str) -> None:
+        draft, change = self._draft, task.get("change", {})
+        if change.get("what") == "back":
+            return self._go_back(change["value"])
+        if "files" in task:
+            held = [_inputs(held) for held in dict.fromkeys((draft, self._opened)) if held]
+            draft = await workers.run(workers.FILES, drafts.read_drop, task["files"], held)
+            self._is_new = True
+        elif draft is None:
+            return None
+        elif change["what"] == "remove":
+            files = {name: file for name, file in draft.files.items() if name != change["value"]}
+            draft = await workers.run(workers.FILES, drafts.read, files, Choices())
+            self._is_new = True
+        else:
+            choices = column_menus.changed(draft.choices, draft.sheets, change)
+            draft = await workers.run(workers.FILES, drafts.read, draft.files, choices)
+        if draft.error is None:
+            self._open(draft, await workers.run(workers.FILES, drafts.experiment_of, draft), chosen)
+        elif len(self._waiting) == 1 and not _question(draft):
+            self.notify(str(draft.error))
+        self._draft = draft
+        return None
+
+    def _open(self, draft: Draft, experiment: Experiment, chosen: str) -> None:
+        state, before = self.state, self.state.experiments.get(UPLOAD)
+        stays = state.graph not in (chosen, UPLOAD)  # the visitor has chosen another meanwhile
+        settings, is_adjusted = state.settings(), state.graph == UPLOAD and not self._is_new
+        if self._is_new and (before or state.edits or state.live):
+            self._remember()
+        state.add(UPLOAD, experiment, switch=not stays)
         if stays:
             self.notify("Your upload is ready, in the list of graphs.")
-        self.state.add(UPLOAD, experiment, switch=not stays)
+        elif is_adjusted and before and before.graph.node_ids == experiment.graph.node_ids:
+            state.apply(settings)  # a new role for a column keeps the focus and the edits
+        self._opened, self._is_new = draft, False
+
+    def _remember(self) -> None:
+        state = self.state
+        titles = [", ".join(self._opened.files)] if self._opened else []
+        if state.graph != UPLOAD and (state.edits or state.live):
+            titles.append("your edits" if state.edits else "your live run")
+        upload = state.experiments.get(UPLOAD)
+        now = Earlier(" and ".join(titles), self._opened, upload, state.settings(), state.live)
+        self._earlier = [now, *self._earlier][:MAX_EARLIER]
+        while len(self._earlier) > 1 and self._bytes_held() > limits.MAX_BYTES:
+            self._earlier.pop()
+
+    def _go_back(self, which: int | None) -> None:
+        """To an earlier view, which trades places with this one; or from a drop that failed."""
+        state = self.state
+        if which is not None:
+            earlier = self._earlier.pop(which)
+            if self._opened:
+                self._remember()
+            if earlier.upload:
+                state.add(UPLOAD, earlier.upload)
+            else:
+                state.remove(UPLOAD)
+            had_edits = earlier.settings["edits"] or earlier.live
+            if earlier.settings["graph"] == UPLOAD or had_edits:
+                state.apply(earlier.settings | {"panel": state.panel})
+            if earlier.live:
+                state.start_live()  # which also sets the baselines that go with a live run
+                state.live = earlier.live
+            self._opened = earlier.draft
+        self._draft, self._is_new = self._opened, False
+
+    def _menus(self) -> str:
+        draft, call = self._draft, ""
+        if draft and draft.edge_file and not draft.error:
+            call = column_menus.load_call(
+                draft.edge_file, draft.node_file, draft.choices, draft.sheets
+            )
+        return render(
+            "column_menus",
+            draft=draft,
+            question=draft and _question(draft),
+            call=call,
+            opened=self._opened if self._opened is not draft else None,
+            earlier=[earlier.title for earlier in self._earlier],
+        )
+
+
+def _announced(files: list[tuple[str, int]]) -> dict[str, bytearray]:
+    if not 1 <= len(files) <= MAX_FILES:
+        raise InputError(f"Choose one to {MAX_FILES} files: edges, nodes and recorded attention")
+    arriving = {str(name): bytearray() for name, _ in files}
+    if len(arriving) < len(files):
+        raise InputError("Two of these files have the same name")
+    for name, size in files:
+        limits.check(name, size, limits.MAX_BYTES, "bytes")
+    return arriving
+
+
+def _inputs(draft: Draft) -> Draft:
+    """Without its results, which a worker does not need."""
+    return replace(draft, graph=None, model=None, arranged=None)
+
+
+def _question(draft: Draft) -> str:
+    """What the visitor has yet to give, when nothing is wrong with what they gave."""
+    if isinstance(draft.error, EdgesMissing) and len(draft.files) == 1:
+        return "This looks like a node table. Drop its edges next, or choose a source and a target."
+    for sheet in draft.sheets:
+        if sheet.has_header is None:
+            return f"Is the first row of {sheet.name} column names, or data?"
+    return column_menus.unpaired(draft.choices)

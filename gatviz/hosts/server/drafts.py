@@ -1,0 +1,111 @@
+"""Reading an upload. Everything here takes and gives plain values, so any process can run it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gatviz.core.errors import EdgesMissing, InputError
+from gatviz.core.graph import Graph
+from gatviz.data.choices import Choices
+from gatviz.data.files.columns import NoSuchColumn
+from gatviz.data.files.messages import one_line
+from gatviz.data.files.reading import Reader
+from gatviz.models.recorded import recording as recorded
+from gatviz.page.column_menus import Sheet, sheet_of
+from gatviz.state.experiment import Experiment
+
+Files = dict[str, bytes]
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """Files and choices, and what came of reading them."""
+
+    files: Files
+    choices: Choices = field(default_factory=Choices)
+    sheets: Sequence[Sheet] = ()
+    recording: str | None = None  # the file of recorded attention
+    error: InputError | None = None
+    graph: Graph | None = None
+    model: Any = None
+    arranged: Any = None  # the graph's layout
+    wants_edges: bool = False  # its node table came alone, perhaps for edges that are yet to come
+
+    @property
+    def node_file(self) -> str | None:
+        """The file that is a node table and nothing else."""
+        tables = [name for name in self.files if name != self.recording]
+        if len(tables) == 1:
+            return tables[0] if isinstance(self.error, EdgesMissing) else None
+        held = [
+            sheet.name.partition(", sheet '")[0] for sheet in self.sheets if sheet.holds == "nodes"
+        ]
+        return next((name for name in tables if one_line(name, 100) in held), None)
+
+    @property
+    def edge_file(self) -> str | None:
+        return next(
+            (name for name in self.files if name not in (self.recording, self.node_file)), None
+        )
+
+    @property
+    def is_joined(self) -> bool:
+        """Whether its files are an edge list and a node table, even if one has a fault."""
+        return bool(self.edge_file and self.node_file)
+
+
+def read(files: Files, choices: Choices) -> Draft:
+    """Parse the files, and lay the graph out. A mistake in them is returned, not raised."""
+    reader = Reader(choices)
+    recording = next(
+        (name for name in files if recorded.is_attention_table(name, files[name])), None
+    )
+    try:
+        model = None if recording is None else recorded.read_csv(recording, files[recording])
+        others = {name: content for name, content in files.items() if name != recording}
+        graph = model.graph() if model and not others else reader.files(others)
+        experiment = Experiment.of(graph, model)
+        if model is not None:
+            model.run(experiment.graph)  # so that a recording of another graph is refused here
+        arranged = experiment.member(0).arrangement()
+        result: dict[str, Any] = {"graph": graph, "model": model, "arranged": arranged}
+    except InputError as error:
+        result = {"error": type(error)(str(error))}  # its traceback would keep the tables in memory
+    return Draft(
+        files, choices, [sheet_of(frame, choices) for frame in reader.frames], recording, **result
+    )
+
+
+def read_drop(dropped: Files, held: Sequence[Draft]) -> Draft:
+    """Read new files, together with those of the `held` drafts that they belong with."""
+    for old in held:
+        if dropped.keys() <= old.files.keys():  # mended files replace their namesakes
+            draft = read(old.files | dropped, old.choices)
+            return read(draft.files, Choices()) if isinstance(draft.error, NoSuchColumn) else draft
+    if len(dropped) > 1 or not held:
+        return read(dropped, Choices())
+    last = held[0]
+    if last.node_file and (last.error or last.wants_edges):
+        draft = read(dropped | {last.node_file: last.files[last.node_file]}, Choices())
+        if draft.is_joined and draft.node_file == last.node_file:
+            return draft
+    alone = read(dropped, Choices())
+    base = next((base for base in held if base.edge_file and (base.sheets or not base.error)), None)
+    if alone.error and alone.sheets and base:
+        kept = {name: content for name, content in base.files.items() if name != base.node_file}
+        of_edges = Choices(
+            base.choices.directed,
+            base.choices.ends,
+            header=base.choices.header and (base.choices.headers[0], None),
+        )
+        draft = read(kept | dropped, of_edges)
+        if draft.node_file in dropped and (alone.node_file or not draft.error):
+            return replace(draft, wants_edges=base.node_file is not None)
+    return alone
+
+
+def experiment_of(draft: Draft) -> Experiment:
+    assert draft.graph is not None
+    experiment = Experiment.of(draft.graph, draft.model)
+    experiment.arranged = draft.arranged
+    return experiment
