@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import pickle
 
 import pytest
 from graph_files import everything
@@ -114,15 +113,11 @@ def test_files_that_are_held_count_towards_the_server_s_limit(monkeypatch):
     assert Visitor().drop(e=EDGES).graph.n == 4
 
 
-def test_a_reading_can_cross_between_processes():
-    for files in ({"e": EDGES.encode(), "n": NODES.encode()}, {"n": NODES.encode()}):
-        draft = drafts.read(files, Choices())
-        twin = pickle.loads(pickle.dumps(draft))
-        assert (twin.sheets, twin.node_file, repr(twin.graph)) == (
-            draft.sheets,
-            "n",
-            repr(draft.graph),
-        )
+def test_a_worker_process_gives_the_same_answers(monkeypatch):
+    monkeypatch.setattr(uploads, "QUICK_BYTES", 0)
+    visitor = Visitor().drop(n=NODES).drop(e=EDGES)
+    assert visitor.change("role", "label", holds="nodes", column="shelf").notices == []
+    assert (visitor.graph.class_names, visitor.graph.names) == (["p", "q"], list("ABCD"))
 
 
 @settings(max_examples=25)

@@ -33,7 +33,7 @@ def take_features(frame: Frame, chosen: list[Column] | None, labels: Labels | No
             column.leave("")
         elif chosen is not None:
             column.leave("not in features=")
-        elif column.hint == "drawing":
+        elif column.hint in ("drawing", "names", "positions"):
             column.leave("how the node is drawn")
         elif not column.is_vector and (
             names.is_identifier(column.name) or column.key in names.NAME

@@ -28,7 +28,6 @@ class Draft:
     error: InputError | None = None
     graph: Graph | None = None
     model: Any = None
-    arranged: Any = None  # the graph's layout
     wants_edges: bool = False  # its node table came alone, perhaps for edges that are yet to come
 
     @property
@@ -55,7 +54,7 @@ class Draft:
 
 
 def read(files: Files, choices: Choices) -> Draft:
-    """Parse the files, and lay the graph out. A mistake in them is returned, not raised."""
+    """A mistake in the files is returned, not raised."""
     reader = Reader(choices)
     recording = next(
         (name for name in files if recorded.is_attention_table(name, files[name])), None
@@ -67,8 +66,7 @@ def read(files: Files, choices: Choices) -> Draft:
         experiment = Experiment.of(graph, model)
         if model is not None:
             model.run(experiment.graph)  # so that a recording of another graph is refused here
-        arranged = experiment.member(0).arrangement()
-        result: dict[str, Any] = {"graph": graph, "model": model, "arranged": arranged}
+        result: dict[str, Any] = {"graph": graph, "model": model}
     except InputError as error:
         result = {"error": type(error)(str(error))}  # its traceback would keep the tables in memory
     return Draft(
@@ -102,10 +100,3 @@ def read_drop(dropped: Files, held: Sequence[Draft]) -> Draft:
         if draft.node_file in dropped and (alone.node_file or not draft.error):
             return replace(draft, wants_edges=base.node_file is not None)
     return alone
-
-
-def experiment_of(draft: Draft) -> Experiment:
-    assert draft.graph is not None
-    experiment = Experiment.of(draft.graph, draft.model)
-    experiment.arranged = draft.arranged
-    return experiment

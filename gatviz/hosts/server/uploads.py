@@ -3,15 +3,16 @@
 import base64
 import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from gatviz.core.errors import EdgesMissing, InputError
 from gatviz.data import limits
 from gatviz.data.choices import Choices
-from gatviz.hosts.server import drafts, workers
-from gatviz.hosts.server.drafts import Draft
+from gatviz.data.files.archives import GZIP, ZIP
+from gatviz.hosts.server import drafts, processes, workers
+from gatviz.hosts.server.drafts import Draft, Files
 from gatviz.hosts.server.jobs import Jobs
 from gatviz.page import column_menus
 from gatviz.page.markup import render
@@ -21,6 +22,7 @@ from gatviz.state.state import UPLOAD, State
 
 MAX_FILES = 3  # edges, nodes and recorded attention
 MAX_BYTES_HELD = 6 * limits.MAX_BYTES  # for all visitors together
+QUICK_BYTES = 200_000  # of plain text, which is read sooner than a worker process starts
 MAX_EARLIER = 3  # views that can be had back
 MAX_WAITING = 20  # drops and changes that have not been read yet
 
@@ -73,6 +75,7 @@ class Uploads:
 
     def news(self) -> dict[str, Any]:
         """What the next message tells uploads.js."""
+        self._start()  # for a task that came just as the last job was ending
         news: dict[str, Any] = {"uploading": self._arriving is not None}
         if self._menus_changed and not self._waiting:
             news["menus"], self._menus_changed = self._menus(), False
@@ -93,7 +96,11 @@ class Uploads:
         if len(self._waiting) >= MAX_WAITING:
             raise InputError("Your files are still being read. Try again in a moment")
         self._waiting.append(task)
-        self.jobs.start_slow("upload", "Reading your files…", lambda _: self._work())
+        self._start()
+
+    def _start(self) -> None:
+        if self._waiting:
+            self.jobs.start_slow("upload", "Reading your files…", lambda _: self._work())
 
     async def _work(self) -> None:
         """Each task builds on the one before. Only the last one's mistake is worth a notice."""
@@ -112,20 +119,21 @@ class Uploads:
         if change.get("what") == "back":
             return self._go_back(change["value"])
         if "files" in task:
-            held = [_inputs(held) for held in dict.fromkeys((draft, self._opened)) if held]
-            draft = await workers.run(workers.FILES, drafts.read_drop, task["files"], held)
+            held = [_inputs(old) for old in dict.fromkeys((draft, self._opened)) if old]
+            draft = await _read(drafts.read_drop, task["files"], held, [old.files for old in held])
             self._is_new = True
         elif draft is None:
             return None
         elif change["what"] == "remove":
             files = {name: file for name, file in draft.files.items() if name != change["value"]}
-            draft = await workers.run(workers.FILES, drafts.read, files, Choices())
+            draft = await _read(drafts.read, files, Choices())
             self._is_new = True
         else:
             choices = column_menus.changed(draft.choices, draft.sheets, change)
-            draft = await workers.run(workers.FILES, drafts.read, draft.files, choices)
+            draft = await _read(drafts.read, draft.files, choices)
         if draft.error is None:
-            self._open(draft, await workers.run(workers.FILES, drafts.experiment_of, draft), chosen)
+            experiment = await workers.run(workers.FILES, Experiment.of, draft.graph, draft.model)
+            self._open(draft, experiment, chosen)
         elif len(self._waiting) == 1 and not _question(draft):
             self.notify(str(draft.error))
         self._draft = draft
@@ -202,9 +210,23 @@ def _announced(files: list[tuple[str, int]]) -> dict[str, bytearray]:
     return arriving
 
 
+async def _read(
+    work: Callable[..., Draft], files: Files, how: Any, more: Sequence[Files] = ()
+) -> Draft:
+    """`work(files, how)`, in a worker process unless it is quick. `more` may be read as well."""
+    known = [content for group in (files, *more) for content in group.values()]
+    if all(len(file) < QUICK_BYTES and not file.startswith((GZIP, ZIP)) for file in known):
+        return await workers.run(workers.FILES, work, files, how)
+    draft = await processes.run(processes.FILES, work, files, how)
+    # The worker's answer holds copies of files that are here already.
+    return replace(
+        draft, files={name: known[known.index(file)] for name, file in draft.files.items()}
+    )
+
+
 def _inputs(draft: Draft) -> Draft:
     """Without its results, which a worker does not need."""
-    return replace(draft, graph=None, model=None, arranged=None)
+    return replace(draft, graph=None, model=None)
 
 
 def _question(draft: Draft) -> str:
