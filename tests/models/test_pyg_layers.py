@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gatviz.core import batches
+from gatviz.core.errors import InputError
 
 torch = pytest.importorskip("torch")
 pytest.importorskip("torch_geometric")
