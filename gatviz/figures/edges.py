@@ -75,7 +75,7 @@ def draw_halves(
         other_half = sparse.csr_array((width, (source, target)), (len(z), len(z)))[target, source]
         wider = width > marks.TIP_FROM * other_half
         _draw_tips(sheet, halves[wider], width[wider], scale.paint(values[wider]))
-        sheet.reserve(halves[:, :1] + np.diff(halves) * ALONG[::3])
+        sheet.reserve(halves[:, :1] + np.diff(halves) * ALONG[:: 1 + len(drawn) // 100])
     label = f"{scale.label}\n{marks.WORDS['key_halves' if band is None else 'bands']}"
     sheet.key.scales.insert(0, replace(scale, label=label, sets_width=band is None))
     note_repeats(sheet, weights.cells)

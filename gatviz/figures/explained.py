@@ -102,7 +102,7 @@ def _draw_links(
     (source, target), effect, width = links.ends, links.effect, _width(links) + 0.08
     paths = edges.clear_arcs(z[source], z[target], z, 1.8 * sheet.radius)
     crowd = np.bincount(target)[target]  # many heads need a wider circle to stand side by side
-    stop = np.maximum(1.1 * sizes[target], 0.26 * crowd)
+    stop = np.maximum(1.1 * sizes[target], 0.38 * crowd)
     edges.draw_arrows(sheet, paths, width, scale.paint(effect), stop, barred=effect < 0)
     _write_effects(sheet, effect, paths[:, len(edges.ALONG) // 2 - 2], width)
 

@@ -26,8 +26,8 @@ SHAPES = (
 # The diameters of a node's marks, and the width of its ring, in node radii.
 RING, RING_WIDTH, DISC, CROSS, HALO = 1.5, 0.26, 1.0, 1.15, 2.3
 
-# An edge's width in node radii, and its opacity on screen, run from the first number to the second as its
-# strength runs from 0 to 1. Strength is α over the top of the scale, or the place on the log scale.
+# An edge's width in node radii, and its opacity on screen, run from the first number to the second
+# as its strength runs from 0 to 1. Strength is the place of its weight on the colour scale.
 EDGE_WIDTH = (0.03, 0.75)
 EDGE_OPACITY = (0.5, 1.0)
 TIP_FROM = 1.25  # a half that is this much wider than the other one ends in a point

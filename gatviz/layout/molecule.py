@@ -17,11 +17,11 @@ def molecule_layout(links: Links) -> Array:
     distance = np.hypot(hops * 3**0.5 / 2, hops % 2 / 2)  # along a zigzag with angles of 120°
     crowded = links[links.sum(axis=1) > 3]  # four bonds on one atom leave no room for 120°
     distance[(hops == 2) & ((crowded.T @ crowded).toarray() > 0)] = 1.6
-    firmness = np.where(hops == 1, 4.0, 1.0)
+    firmness = np.select([hops == 1, hops == 2], [10.0, 40.0], 1.0)  # lengths, and angles
     for ring in sorted(smallest_rings(links).values(), key=len, reverse=True):
         steps = np.subtract.outer(range(len(ring)), range(len(ring)))
         chords = abs(np.sin(np.pi * steps / len(ring))) / np.sin(np.pi / len(ring))
-        distance[np.ix_(ring, ring)], firmness[np.ix_(ring, ring)] = chords, 20
+        distance[np.ix_(ring, ring)], firmness[np.ix_(ring, ring)] = chords, 100
     # Far pairs unfold the molecule first. Then near pairs alone set its angles.
     reach = np.maximum(distance, 1)
     z = least_stress(distance, reach**-2, firmness * reach**-3, firmness * reach**-6)
