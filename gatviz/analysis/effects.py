@@ -128,7 +128,7 @@ class Cutter:
     def _cut_in_copies(self, pairs: Array) -> Array | None:
         """A graph's output, from a batch of copies of it. The first copy is uncut, as a check."""
         graph, real = self.trace.graph, self.trace.prediction
-        if real is None or len(pairs) * self._work > WORK_PER_RUN:
+        if real is None or len(pairs) * self.work > WORK_PER_RUN:
             return None
         kept = self.pairs(graph.edge_index) != np.append(-1, pairs)[:, None]
         nodes = np.tile(np.arange(graph.n), len(kept))
@@ -140,14 +140,14 @@ class Cutter:
     def _cut_in_graph(self, node: int | None, pairs: Array) -> Array:
         """One run of the whole graph for each cut, which is right for any model."""
         graph, outputs = self.trace.graph, []
-        for pair in pairs[: max(MIN_CUTS, MAX_WORK // self._work)]:
+        for pair in pairs[: max(MIN_CUTS, MAX_WORK // self.work)]:
             after = self._predict(graph.without_edges([divmod(pair, graph.n)]), self.x)
             assert after is not None
             outputs.append(after[node or 0])
         return np.array(outputs)
 
     @property
-    def _work(self) -> int:
+    def work(self) -> int:
         """Of one run on the whole graph."""
         return sum(len(layer.alpha) for layer in self.trace.layers) + self.trace.graph.n
 

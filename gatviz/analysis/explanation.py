@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gatviz.analysis.flow import follow
-from gatviz.analysis.lookup import pair_keys, positions
+from gatviz.analysis.lookup import joined, pair_keys, positions
 from gatviz.core.arrays import Array
 from gatviz.core.trace import AS_TRAINED, Conditions, Trace
 
@@ -73,10 +73,11 @@ class Explanation:
 
     @cached_property
     def cuts(self) -> Array:
-        """Of the edges between each two nodes, the place of the one with more flow, in order."""
+        """A place for each pair of nodes: its direction with more flow. Real edges come first."""
         source, target = self.edge_index
         _, first = np.unique(pair_keys(self.edge_index, self.trace.graph.n), return_index=True)
-        return np.sort(first[source[first] != target[first]])
+        first = first[source[first] != target[first]]
+        return first[np.lexsort([first, ~joined(self.edge_index[:, first], self.trace.graph)])]
 
     @cached_property
     def edges(self) -> "pd.DataFrame":

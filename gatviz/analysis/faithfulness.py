@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gatviz.analysis.effects import MAX_CUTS, Cutter
+from gatviz.analysis.effects import MAX_CUTS, MAX_WORK, Cutter
 from gatviz.analysis.explanation import Explanation
 from gatviz.analysis.metrics import Accuracy
 from gatviz.core import batches
@@ -42,7 +42,7 @@ def faithfulness(cutter: Cutter, rows: Array) -> Faithfulness | None:
             largest = sizes >= sizes.max() * (1 - 1e-4)  # twin neighbours tie, up to rounding
             agreed.append(largest[rng.choice(np.flatnonzero(weights == weights.max()))])
             chances.append(largest.mean())
-        if len(agreed) == SAMPLE or runs >= MAX_RUNS:
+        if len(agreed) == SAMPLE or runs >= min(MAX_RUNS, 4 * MAX_WORK / cutter.work):
             break
     return Faithfulness(Accuracy(np.array(agreed)), float(np.mean(chances))) if agreed else None
 

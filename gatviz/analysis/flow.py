@@ -69,4 +69,6 @@ def _at_the_output(trace: Trace, node: int | None) -> Array:
         return (np.arange(n) == node).astype(float)
     if trace.readouts:
         return trace.readouts[-1].alpha.mean(axis=1, dtype=float)
-    return np.full(n, 1 / n)
+    # Pooling may have dropped some nodes before the last layer.
+    left = np.bincount(trace.layers[-1].edge_index[1], minlength=n) > 0
+    return left / max(left.sum(), 1)

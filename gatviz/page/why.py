@@ -13,7 +13,7 @@ from gatviz.page.markup import render
 from gatviz.state import questions
 from gatviz.state.snapshot import Snapshot
 
-BY_FLOW, BY_EFFECT, MORE = 8, 3, 40  # rows: the largest flows, the largest effects, and folded
+BY_FLOW, BY_EFFECT, MORE = 7, 3, 40  # rows: the largest flows, the largest effects, and folded
 FLIPPED = 24
 LIT = 60  # edges on the graph
 # The panel's numbers hold only while these settings do.
@@ -34,6 +34,10 @@ class Output(NamedTuple):
 
     name: str | None  # of the class or label; None for a value
     strength: float  # its log-odds, or the value
+
+    def signed(self, effect: float) -> str:
+        """A value's effects have its unit, so they may be of any size."""
+        return format(effect, "+z#.3g" if self.name is None else "+z.2f").replace("-", "−")
 
     def text(self, effect: float = 0.0) -> str:
         """The probability or the value, once a cut with this effect is made."""
@@ -105,9 +109,11 @@ def _output(prediction: Prediction, row: int) -> Output:
 def _listed(why: Explanation) -> tuple[list[Row], list[Row]]:
     """The rows to show, and the rest. Each cut is listed once, by its direction of larger flow."""
     source, target = why.edge_index
-    edges = np.union1d(why.cuts, np.flatnonzero((source == why.node) & (target == why.node)))
-    strongest = edges[np.argsort(-np.abs(why.effect[edges]), kind="stable")[:BY_EFFECT]]
-    first = np.union1d(edges[:BY_FLOW], strongest[~np.isnan(why.effect[strongest])])
+    cuts, itself = why.cuts, np.flatnonzero((source == why.node) & (target == why.node))
+    strongest = cuts[np.argsort(-np.abs(why.effect[cuts]), kind="stable")[:BY_EFFECT]]
+    first = np.union1d(
+        np.append(cuts[:BY_FLOW], itself), strongest[~np.isnan(why.effect[strongest])]
+    )
 
     def rows(chosen: Array) -> list[Row]:
         numbers = np.stack([why.alpha, why.flow, why.effect])[:, chosen]
@@ -120,8 +126,8 @@ def _listed(why: Explanation) -> tuple[list[Row], list[Row]]:
     away = np.setdiff1d(heads[tails == why.node], [why.node or 0, *source[target == why.node]])
     away = np.setdiff1d(away, target[source == why.node])
     leaving = [Row(why.node or 0, other) for other in away.tolist()]
-    room = max(BY_FLOW - len(first), 0)
-    return rows(first) + leaving[:room], rows(np.setdiff1d(edges, first)) + leaving[room:]
+    room = max(BY_FLOW + 1 - len(first), 0)
+    return rows(first) + leaving[:room], rows(cuts[~np.isin(cuts, first)]) + leaving[room:]
 
 
 def _paths(why: Explanation) -> dict[str, Any]:

@@ -53,6 +53,12 @@ def test_a_graphs_flow_starts_from_its_readout():
         assert Explanation.of_flow(trace, None).node_flow == pytest.approx(expected)
 
 
+def test_a_graphs_flow_starts_from_the_nodes_that_pooling_kept():
+    kept = LayerTrace(np.array([[0, 1], [1, 0]]), np.ones((2, 1)), 4)
+    why = Explanation.of_flow(Trace(Graph([], np.eye(4)), (kept,), None, per_graph=True), None)
+    assert why.node_flow.tolist() == [0.5, 0.5, 0, 0]
+
+
 def test_relations_share_a_row_by_their_weights():
     graph = Graph([[1, 2, 3], [0, 0, 0]], np.eye(4))
     alpha, relation = np.array([[0.5], [0.5], [1.0]]), np.array([0, 0, 1])

@@ -1,6 +1,6 @@
 // Lights the paths that the panel “Why?” lists. Python chose them, and put them in its markup.
 
-const OUTERMOST = 0.45 // the last ring's radius, in the unit square
+const OUTERMOST = 0.42 // the last ring's radius, in the unit square
 
 // Dims the panel while its numbers are of other settings, and keeps the paths that it holds.
 export class WhyPanel {
