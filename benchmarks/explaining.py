@@ -1,7 +1,7 @@
 """`gatviz.explain` against PyG's GNNExplainer and AttentionExplainer, on the same nodes.
 
-`python -m benchmarks.explaining [NODES]`: GNNExplainer takes seconds for each node, so by
-default it gets few.
+`python -m benchmarks.explaining [NODES]`. The speeds are of calls on the whole graph, as a user
+would make them. It needs GATVIZ_DATA, with the graphs of Shin et al. 2025 in explanations/.
 """
 
 import os
@@ -19,6 +19,7 @@ from samples import block_graph
 from scipy.stats import mannwhitneyu
 from torch_geometric.data import Data
 from torch_geometric.explain import AttentionExplainer, Explainer, GNNExplainer
+from torch_geometric.utils import k_hop_subgraph
 
 import gatviz
 from benchmarks.timing import PAUSE, heading, interleaved, ms, row, times
@@ -50,6 +51,16 @@ def edge_mask(algorithm: Any, data: Data, module: Logits, node: int) -> Array:
     torch.manual_seed(0)
     explainer = Explainer(module, algorithm, "model", TASK, edge_mask_type="object")
     return explainer(data.x, data.edge_index, index=int(node)).edge_mask.numpy()
+
+
+def mask_in_reach(algorithm: Any, data: Data, module: Logits, node: int) -> Array:
+    """The explainer sees only the nodes that the model reads, which makes many nodes affordable."""
+    nodes, edge_index, at, kept = k_hop_subgraph(
+        int(node), len(module.convs), data.edge_index, relabel_nodes=True, num_nodes=data.num_nodes
+    )
+    mask = np.zeros(data.num_edges)
+    mask[kept.numpy()] = edge_mask(algorithm, Data(data.x[nodes], edge_index), module, at)
+    return mask
 
 
 def known_answers(name: str) -> tuple[gatviz.Graph, Network, dict[int, Array]]:
@@ -92,7 +103,7 @@ def finds_true_edges(name: str, few: int) -> None:
         if len(theirs) < few:
             at = positions(key @ why.edge_index, key @ graph.edge_index)
             rivals = GNNExplainer(epochs=100), AttentionExplainer()
-            theirs.append([measure(edge_mask(k, data, module, node)[at]) for k in rivals])
+            theirs.append([measure(mask_in_reach(k, data, module, node)[at]) for k in rivals])
     means = np.hstack([ours[:few], theirs]).mean(axis=0)
     row(name, len(theirs), *(f"{mean:.3f}" for mean in means))
     row(name, len(ours), *(f"{mean:.3f}" for mean in np.mean(ours, axis=0)), "–", "–")
@@ -121,22 +132,22 @@ def top_three(graph: gatviz.Graph, network: Network, few: int) -> None:
     falls = []
     for node in np.random.default_rng(0).permutation(np.flatnonzero(graph.test_mask))[:few]:
         why, cuts = gatviz.explain(graph, network, node), []
-        mask = edge_mask(GNNExplainer(epochs=100), data, module, node)
+        mask = mask_in_reach(GNNExplainer(epochs=100), data, module, node)
         for edges, scores in ((why.edge_index, why.effect), (graph.edge_index, mask)):
             ranked = np.sort(edges[:, np.argsort(-scores)], axis=0).T.tolist()
             cuts.append(list(dict.fromkeys((a, b) for a, b in ranked if a != b))[:3])
         outputs = [network.run(graph.without_edges(three)).output[node] for three in cuts]
         falls.append(fall(why.trace.prediction, node, np.array(outputs)))
     ours, theirs = np.mean(falls, axis=0)
-    row(few, f"{ours:.2f}", f"{theirs:.2f}", times(ours, theirs) if theirs > 0 else "–")
+    row(few, f"{ours:.2f}", f"{theirs:.2f}", times(ours, theirs) if theirs > 0 else "unbounded")
 
 
-def main(few: int = 10) -> None:
+def main(few: int = 30) -> None:
     heading("AUROC", "Nodes", "Flow", "Size of effect", "GNNExplainer", "AttentionExplainer")
     for name in ("infection", "ba_shapes"):
         finds_true_edges(name, few)
 
-    cora, larger = gatviz.load("cora"), block_graph(10_000, features=128)
+    cora, larger = gatviz.load("cora"), block_graph(10_000, degree=6, features=64)
     network, by_degree = gatviz.train(cora), np.argsort(cora.edges.degree, kind="stable")
     heading("One node", "GNNExplainer", "gatviz, our network", "gatviz, a PyG model")
     speed("Cora, median degree", cora, network, by_degree[cora.n // 2])
