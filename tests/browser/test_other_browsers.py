@@ -46,6 +46,7 @@ def driver(request, tmp_path):
             screen.terminate()
 
 
+@pytest.mark.filterwarnings("ignore:setting remote_server_addr")  # inside Selenium
 def test_a_click_and_a_drag_live_and_offline(driver, site, tmp_path):
     from selenium.webdriver import ActionChains
     from selenium.webdriver.support.wait import WebDriverWait
