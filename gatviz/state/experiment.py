@@ -15,7 +15,7 @@ from gatviz.core.arrays import Array, Features
 from gatviz.core.errors import InputError
 from gatviz.core.graph import UNLABELLED, Graph
 from gatviz.core.network import Network
-from gatviz.core.noise import MAX_NOISY_VALUES, noise_like, with_noise
+from gatviz.core.noise import MAX_NOISY_VALUES, Noisy, noise_like
 from gatviz.core.prediction import Prediction
 from gatviz.core.split import split_of
 from gatviz.core.trace import Model, Trace
@@ -176,7 +176,12 @@ class Experiment:
         return self.graph.unreliable if isinstance(self.graph, Scene) else None
 
     def noisy(self, inputs: Features, amount: float) -> Features:
-        return with_noise(inputs, self._noise_draw(inputs), amount) if amount else inputs
+        if not amount:
+            return inputs
+        noisy = Noisy(inputs, self._noise_draw(inputs), amount)
+        # Our networks need no array of the sum, which on CiteSeer would be 49 MB for each visitor.
+        is_ours = self.model is None or isinstance(self.model, Network)
+        return noisy if is_ours and not isinstance(self.graph, Scene) else noisy.dense()
 
     def _noise_draw(self, inputs: Features) -> Array:
         if isinstance(self.graph, Scene) and self.graph.noise_draw is not None:
