@@ -6,6 +6,7 @@ import gzip
 import json
 
 import numpy as np
+import psutil
 
 from gatviz.hosts.server.requests import receive
 from gatviz.hosts.server.session import Session
@@ -29,6 +30,13 @@ async def until(condition, seconds=60):
     async with asyncio.timeout(seconds):
         while not condition():
             await asyncio.sleep(0.005)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Client:

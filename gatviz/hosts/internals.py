@@ -1,14 +1,77 @@
-"""What Bokeh's server has no setting for."""
+"""Every use of a private part of Bokeh or Panel from Python.
+
+Each has a test, marked `internals`, that fails when it stops working. The scripts have one more:
+`paintWithoutDelay` in plot.js.
+"""
 
 import asyncio
-from functools import cache
+import gc
+from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlsplit
 
+import panel as pn
+from bokeh.application.application import ServerContext
 from bokeh.document import Document
+from bokeh.model import Model
+from bokeh.server.server import Server
+from bokeh.server.tornado import BokehTornado
 from bokeh.server.views.ws import WSHandler
+from panel.custom import JSComponent
+from panel.viewable import Viewable
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
+# Panel loads a component through es-module-shims, which is slow to start. A page of our own has
+# a native import map, so there the browser's own `import` stands in.
+NATIVE_IMPORT = "importShim = Object.assign((url) => import(url), {addImportMap() {}})"
+
+
+class LeanComponent(JSComponent):
+    """A component without two things that Panel gives every other."""
+
+    def _get_properties(self, doc: Document | None) -> dict[str, Any]:
+        # Panel's stylesheets style nothing of ours, and behind a proxy it asks its CDN for them.
+        return super()._get_properties(doc) | {"stylesheets": []}
+
+    def _process_bokeh_event(self, doc: Document, event: Any) -> None:
+        self._process_event(event)  # without Panel's busy indicator, which costs as much as a frame
+
+
+class OnePerView(Viewable):
+    """A Panel object that makes a new component for each browser or notebook output."""
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(**params)
+        self.views: dict[str, Any] = {}
+
+    def open_view(self, document: Document) -> JSComponent:
+        raise NotImplementedError
+
+    def close_view(self, view: Any) -> None:
+        raise NotImplementedError
+
+    def _get_model(
+        self,
+        doc: Document,
+        root: Model | None = None,
+        parent: Model | None = None,
+        comm: Any = None,
+    ) -> Model:
+        view = self.open_view(doc)
+        model = view._get_model(doc, root, parent, comm)
+        ref = (root or model).ref["id"]
+        self.views[ref], self._models[ref] = view, (model, parent)
+        return model
+
+    def _cleanup(self, root: Model | None = None) -> None:
+        if root and (view := self.views.pop(root.ref["id"], None)):
+            self.close_view(view)
+            view._cleanup(root)
+            self._models.pop(root.ref["id"])
+        super()._cleanup(root)
+
+
+def is_panel_loaded() -> bool:
+    """Whether `pn.extension` has run. Running it again would add megabytes to a notebook."""
+    return pn.extension._loaded
 
 
 def event_loop_of(document: Document) -> asyncio.AbstractEventLoop:
@@ -20,26 +83,42 @@ def event_loop_of(document: Document) -> asyncio.AbstractEventLoop:
 def is_connected(document: Document) -> bool:
     """Whether a browser still has this document open. In a notebook, always."""
     context: Any = document.session_context
-    return not (context and context.server_context) or context.session.connection_count > 0
+    if not (context and context.server_context):
+        return True
+    return context.session.connection_count > 0
 
 
-def send_without_delay(document: Document | None) -> None:
+def send_without_delay(document: Document) -> None:
     """A Bokeh message is several small writes, and Nagle's algorithm holds the last for 40 ms."""
-    session = getattr(document and document.session_context, "session", None)
+    session = getattr(document.session_context, "session", None)
     for connection in getattr(session, "_subscribed_connections", ()):
         socket = connection._socket
         if isinstance(socket, WSHandler) and socket.ws_connection:
             socket.set_nodelay(True)
 
 
-@cache
-def accept_every_loopback_name() -> None:
-    """Bokeh lets a page from localhost:PORT connect, but not the same page from 127.0.0.1:PORT."""
-    listed = WSHandler.check_origin
+def root_app_of(server: Server) -> ServerContext:
+    return server._tornado.applications["/"].server_context
 
-    def check_origin(handler: WSHandler, origin: str) -> bool:
-        page = urlsplit(origin)
-        is_own_page = page.hostname in LOOPBACK and page.netloc == handler.request.host
-        return is_own_page or listed(handler, origin)
 
-    WSHandler.check_origin = check_origin  # type: ignore[assignment, method-assign]
+def web_application_of(context: ServerContext) -> BokehTornado:
+    """Bokeh gives an app no way to reach the Tornado application that serves it."""
+    servers = (item for item in gc.get_objects() if issubclass(type(item), BokehTornado))
+    return next(
+        server
+        for server in servers
+        if any(app.server_context is context for app in server.applications.values())
+    )
+
+
+def accept_origins(context: ServerContext, is_accepted: Callable[[str, str], bool]) -> None:
+    """Let this app, and no other, also accept a socket when `is_accepted(origin, host)`."""
+    for rule in web_application_of(context).wildcard_router.rules:
+        app = rule.target_kwargs.get("application_context")
+        if app and app.server_context is context and issubclass(rule.target, WSHandler):
+
+            class Handler(rule.target):  # type: ignore[name-defined]
+                def check_origin(self, origin: str) -> bool:
+                    return is_accepted(origin, self.request.host) or super().check_origin(origin)
+
+            rule.target = Handler

@@ -31,7 +31,6 @@ PARTS = {
     "noise": "Noise slider",
 }
 EMBEDDED_PARTS = frozenset(PARTS) - {"picker"}
-_IMPORT = re.compile(r'^import .* from "(.+)"\n', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -97,19 +96,3 @@ def packed_page(appearance: Appearance) -> bytes:
 def _style() -> str:
     sheets = sorted((WEB / "styles").glob("*.css"))
     return "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
-
-
-@cache
-def bundle(entry: str) -> str:
-    """A script and all that it imports, as one module with one set of top-level names."""
-    texts: dict[Path, str] = {}
-
-    def add(path: Path) -> None:
-        text = path.read_text(encoding="utf-8")
-        for imported in _IMPORT.findall(text):
-            if (dependency := (path.parent / imported).resolve()) not in texts:
-                add(dependency)
-        texts[path] = _IMPORT.sub("", text)
-
-    add(WEB / "scripts" / entry)
-    return "\n".join(texts.values())

@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 import pytest
 from samples import block_graph
-from sessions import Client, until
+from sessions import Client, has_ended, until
 
 import gatviz
 from gatviz.core.errors import InputError
@@ -33,13 +33,6 @@ def command_of(process):
         return " ".join(process.cmdline())
     except psutil.Error:
         return ""
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_results_errors_and_crashes_come_back_and_the_next_job_runs():

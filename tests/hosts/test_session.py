@@ -8,19 +8,20 @@ import time
 import weakref
 from unittest import mock
 
-from driving import Server
+import numpy as np
 from samples import block_graph
+from scipy import sparse
 from sessions import Client, upload
-from visitors import Visitor
 
 import gatviz
+from gatviz.core.noise import Noisy
 from gatviz.data import limits
 from gatviz.hosts.server import drafts
 from gatviz.hosts.server.requests import receive
 from gatviz.hosts.server.updates import Updates
 from gatviz.models.csv_export import predictions_csv
 from gatviz.state import library
-from gatviz.state.state import UPLOAD, State
+from gatviz.state.state import PANELS, UPLOAD, State
 
 EDGES = b"source,target\na,b\nb,c\n"
 
@@ -151,20 +152,6 @@ def test_the_server_counts_the_bytes_itself(monkeypatch):
     asyncio.run(scenario())
 
 
-def test_a_crowd_arrives_at_two_processes_on_one_port_and_each_gets_their_own_answer(tmp_path):
-    async def visit(url, k):
-        visitor = await Visitor().arrive(url, f"seed={k}")
-        await visitor.ask("set", {"noise": k / 100})
-        visitor.leave()
-        return [visitor.last["controls"]["settings"][name] for name in ("seed", "noise")]
-
-    async def crowd(url):
-        return await asyncio.gather(*(visit(url, k) for k in range(61, 85)))
-
-    with Server.gatviz(tmp_path, "--processes", 2) as server:
-        assert asyncio.run(crowd(server.url)) == [[k, k / 100] for k in range(61, 85)]
-
-
 def test_edits_and_a_live_run_outlast_what_they_can_and_the_rest_is_said():
     async def scenario():
         client = Client()
@@ -216,5 +203,21 @@ def test_held_out_mistakes_come_first():
             visited.append(client.session.state.focus)
         assert visited[:-1] == (wrong & shown.held_out).nonzero()[0].tolist()
         assert visited[-1] == (wrong & ~shown.held_out).argmax()
+
+    asyncio.run(scenario())
+
+
+def test_noise_costs_a_visitor_no_copy_of_the_features_in_any_panel():
+    async def scenario():
+        base, words = block_graph(90), sparse.random_array((90, 900), density=0.02, rng=0)
+        client = Client(State.showing(gatviz.Graph(base.edge_index, words, base.y)))
+        await client.ask(("hello", None), ("set", {"noise": 0.5, "focus": 3}))
+        await client.ask(("edit", ["mute", 0, 1]))
+        for panel in PANELS:
+            assert "notice" not in await client.ask(("set", {"panel": panel}))
+        shown = client.session.updates.snapshot
+        assert isinstance(shown.features, Noisy)
+        expected = shown.model.run(shown.graph, shown.conditions, shown.features.dense())
+        np.testing.assert_allclose(shown.trace.logits, expected.logits, atol=1e-4)
 
     asyncio.run(scenario())

@@ -21,7 +21,8 @@ from gatviz.page.markup import render
 from gatviz.page.menus import abilities
 from gatviz.page.packing import pack
 from gatviz.page.parts import plot_parts
-from gatviz.page.shell import Appearance, bundle, document_head, packed_page, part_names
+from gatviz.page.scripts import inline_import_map
+from gatviz.page.shell import Appearance, document_head, packed_page, part_names
 from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import KINDS, OWN, State
 
@@ -170,7 +171,5 @@ def _sheets(state: State, plan: list[dict[str, Any]], say: Progress) -> list[str
 def _html(appearance: Appearance, index: str, sheets: list[str]) -> bytes:
     (bokeh, *_) = Resources("inline", components=["bokeh"]).js_raw
     data = {"bokeh": compressed(bokeh.encode()), "index": index, "sheets": sheets}
-    script = bundle("offline.js")
-    return render(
-        "offline", head=document_head(appearance), data=json.dumps(data), script=script
-    ).encode()
+    head, imports = document_head(appearance), json.dumps(inline_import_map())
+    return render("offline", head=head, imports=imports, data=json.dumps(data)).encode()

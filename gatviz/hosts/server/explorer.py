@@ -1,44 +1,46 @@
 """`gatviz.explore`: the page as a Panel object."""
 
 import builtins
+import gzip
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import Context
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, ClassVar
 
 import panel as pn
 import param
 from bokeh.document import Document
-from bokeh.model import Model
-from panel.custom import JSComponent
 from panel.io.state import set_curdoc
-from panel.viewable import Layoutable, Viewable
+from panel.viewable import Layoutable
 
-from gatviz.hosts.internals import event_loop_of, is_connected, send_without_delay
+from gatviz.hosts.internals import (
+    LeanComponent,
+    OnePerView,
+    event_loop_of,
+    is_connected,
+    is_panel_loaded,
+    send_without_delay,
+)
 from gatviz.hosts.server.requests import receive
 from gatviz.hosts.server.session import Session
 from gatviz.lessons.cards import Place, checked_cards
 from gatviz.lessons.lesson import Lesson, built_in_lessons, find_lesson
-from gatviz.page.shell import TITLE, Appearance, bundle, packed_page, part_names
+from gatviz.page.scripts import inline_import_map
+from gatviz.page.shell import TITLE, Appearance, packed_page, part_names
 from gatviz.state.state import OWN, State
 
 HEIGHT = 720
 
 
-class Channel(JSComponent):
+class Channel(LeanComponent):
     """Carries one session's messages to live.js, and its requests back."""
 
-    page = param.Bytes(doc="What the browser builds the page from")
+    page = param.Bytes(doc="What the browser builds the page from, gzipped")
 
-    script = param.String(bundle("live.js"))
-
-    # Panel compiles _esm anew in each browser, which for the whole script takes 100 ms.
-    _esm = """export async function render({model, el}) {
-        const script = new Blob([model.script], {type: "text/javascript"})
-        ;(await import(URL.createObjectURL(script))).start(model, el)
-    }"""
+    _esm = """import {start} from "gatviz/live.js"
+    export function render({model, el}) { start(model, el) }"""
 
     def __init__(
         self, open_session: Callable[[str], Session], document: Document, **params: Any
@@ -64,20 +66,19 @@ class Channel(JSComponent):
         with set_curdoc(None):
             self._send_msg(message)
 
-    def _get_properties(self, doc: Document | None) -> dict[str, Any]:
-        # Panel's own sheets style nothing in here, and behind a proxy it asks its CDN for them.
-        return super()._get_properties(doc) | {"stylesheets": []}
-
-    def _process_bokeh_event(self, doc: Document, event: Any) -> None:
-        self._process_event(event)  # without Panel's busy indicator, which costs as much as a frame
-
     def _handle_msg(self, data: Any) -> None:
         send_without_delay(self._document)
         loop = event_loop_of(self._document)  # Bokeh 3.10 calls this from a worker thread
         loop.call_soon_threadsafe(self._receive, json.loads(data), context=Context())
 
 
-class Explorer(Viewable):
+class ChannelWithScripts(Channel):
+    """For a notebook or a user's app, whose page has no import map of ours."""
+
+    _importmap: ClassVar[Any] = inline_import_map()
+
+
+class Explorer(OnePerView):
     """The page. `state` is its param model: set a field there, and the page follows.
 
     If one explorer is served to several visitors, the state follows the first browser tab, even
@@ -96,11 +97,11 @@ class Explorer(Viewable):
         **layout: Any,
     ) -> None:
         super().__init__(**layout)
-        self.state, self._page = state, packed_page(appearance)
+        self.state, self._page = state, _gzipped_page(appearance)
         self._session = lambda state: Session(
             state, lessons, place, appearance, linkable=linkable, notice=notice
         )
-        self._channels: dict[str, Channel] = {}
+        self._channel = Channel if linkable else ChannelWithScripts
         self._opening: State | None = None
         self._first_tab: str | None = None
         self._has_one_user = False
@@ -119,28 +120,15 @@ class Explorer(Viewable):
             return self._session(self._opening.copy())
         return self._session(self.state)
 
-    def _get_model(
-        self,
-        doc: Document,
-        root: Model | None = None,
-        parent: Model | None = None,
-        comm: Any = None,
-    ) -> Model:
+    def open_view(self, document: Document) -> Channel:
         layout = {name: getattr(self, name) for name in Layoutable.param if name != "name"}
-        channel = Channel(partial(self._session_for, doc=doc), doc, page=self._page, **layout)
-        model = channel._get_model(doc, root, parent, comm)
-        ref = (root or model).ref["id"]
-        self._channels[ref], self._models[ref] = channel, (model, parent)
-        return model
+        open_session = partial(self._session_for, doc=document)
+        return self._channel(open_session, document, page=self._page, **layout)
 
-    def _cleanup(self, root: Model | None = None) -> None:
-        if root and (channel := self._channels.pop(root.ref["id"], None)):
-            if session := channel.session:
-                others = (other.session for other in self._channels.values())
-                session.close(keep_state=any(s and s.state is session.state for s in others))
-            channel._cleanup(root)
-            self._models.pop(root.ref["id"])
-        super()._cleanup(root)
+    def close_view(self, view: Channel) -> None:
+        if session := view.session:
+            others = (other.session for other in self.views.values())
+            session.close(keep_state=any(s and s.state is session.state for s in others))
 
 
 def explore(
@@ -167,7 +155,7 @@ def explore(
     lessons, place = with_lesson(lesson, state)
     if place:
         place.set_up(state)
-    if _in_notebook() and not pn.extension._loaded:
+    if _in_notebook() and not is_panel_loaded():
         pn.extension(inline=True)
     return Explorer(
         state, appearance, lessons, place, sizing_mode="stretch_width", height=height, margin=0
@@ -184,6 +172,11 @@ def with_lesson(
     if lesson not in built_in_lessons().values():
         checked_cards(lesson, state.experiments.get(OWN))
     return built_in_lessons() | {lesson.name: lesson}, Place(lesson)
+
+
+@lru_cache(maxsize=16)
+def _gzipped_page(appearance: Appearance) -> bytes:
+    return gzip.compress(packed_page(appearance), mtime=0)
 
 
 def _in_notebook() -> bool:

@@ -1,12 +1,16 @@
 """`gatviz serve`."""
 
+import os
+import signal
 import sys
 from collections.abc import Sequence
 
 from panel.io.server import get_server
+from tornado.ioloop import IOLoop
 from tornado.web import RequestHandler
 
 from gatviz.core.errors import InputError
+from gatviz.hosts.internals import root_app_of
 from gatviz.hosts.server.explorer import with_lesson
 from gatviz.hosts.server.site import prepare_server, visitor_page
 from gatviz.state.state import State
@@ -46,13 +50,16 @@ def serve(
     if not 0 <= port < 2**16 or processes < 1:
         raise InputError("--port must be from 0 to 65535, and --processes at least 1")
     lessons, place = with_lesson(lesson, state)
+    # Browsers name their origin in lower case, and Bokeh compares it letter by letter.
+    names = [name for text in origins for name in text.lower().replace(",", " ").split()]
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))  # a container's first process ignores it
+    lifeline = os.pipe() if processes > 1 else None
     try:
         server = get_server(
             {"/": lambda: visitor_page(state, lessons, place)},
             port=port,
             address=address,
-            websocket_origin=[name for text in origins for name in text.replace(",", " ").split()]
-            or None,
+            websocket_origin=names or None,
             prefix=prefix,
             num_procs=processes,
             location=False,
@@ -66,8 +73,17 @@ def serve(
         )
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot serve on {address}:{port}: {error}") from error
-    prepare_server()  # after the fork, which threads would not survive
+    # From here on, this runs in each forked process. Threads would not have survived the fork.
+    if lifeline:
+        _end_with_parent(server.io_loop, *lifeline)
+    prepare_server(root_app_of(server))
     host = "localhost" if address in ("127.0.0.1", "0.0.0.0") else address
     print(f"gatviz is at http://{host}:{server.port}{server.prefix}/", file=sys.stderr, flush=True)
     server.start()
     server.io_loop.start()
+
+
+def _end_with_parent(loop: IOLoop, read_end: int, write_end: int) -> None:
+    """Only the parent keeps the pipe's write end, so the pipe closes when the parent ends."""
+    os.close(write_end)
+    loop.add_handler(read_end, lambda *_: os._exit(0), IOLoop.READ)

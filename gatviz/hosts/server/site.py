@@ -1,31 +1,44 @@
 """The explorer as a whole web page, with its view in the URL."""
 
+import json
 import re
 import sys
 import threading
 from collections.abc import Mapping
+from urllib.parse import urlsplit
 
 import panel as pn
+from bokeh.application.application import ServerContext
 from jinja2 import Environment
 from threadpoolctl import threadpool_limits
 
-from gatviz.hosts.internals import accept_every_loopback_name
+from gatviz.hosts.internals import NATIVE_IMPORT, accept_origins, web_application_of
+from gatviz.hosts.server import assets
 from gatviz.hosts.server.explorer import Explorer
 from gatviz.hosts.server.links import open_link
 from gatviz.lessons.cards import Place
 from gatviz.lessons.lesson import Lesson, built_in_lessons
+from gatviz.page import scripts
 from gatviz.page.shell import TITLE, document_head
 from gatviz.state.state import DEFAULT_HEADS, MAX_HEADS, State
 
-# Panel's templates load fonts and scripts from other hosts. Its stand-in for `import` is slow to
-# start, and is there for import maps, of which the explorer has none.
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+# Panel's own templates load fonts and scripts from other hosts, and bundles that we never use.
+# Bokeh's widgets and tables must stay, because Panel's script imports them as it loads.
 _templates = Environment()
 _templates.tests["unused"] = re.compile("bokeh-gl|tabulator|luxon|es-module-shims").search
+_templates.globals |= {
+    "native_import": NATIVE_IMPORT,
+    "imports": json.dumps({"imports": {scripts.PACKAGE: f"./static/{assets.OURS}"}}),
+    "modules": [f"./static/{assets.OURS}{name}" for name in scripts.sources()],
+}
 TEMPLATE = _templates.from_string(
     """<!DOCTYPE html><html lang="en"><head>{{ head }}
-    <script>importShim = Object.assign((url) => import(url), {addImportMap() {}})</script>
+    <script type="importmap">{{ imports }}</script><script>{{ native_import }}</script>
     {% for line in bokeh_js.splitlines() if not ("<script" in line and line is unused) %}{{ line }}
-    {% endfor %}</head><body><main>
+    {% endfor %}{% for url in modules %}<link rel="modulepreload" href="{{ url }}">{% endfor %}
+    </head><body><main>
     {% for root in doc.roots %}<div id="{{ root.elementid }}" data-root-id="{{ root.id }}"
     style="display: contents"></div>{% endfor %}</main>{{ plot_script }}</body></html>"""
 )
@@ -52,9 +65,16 @@ def visitor_page(
     return Explorer(state, appearance, lessons, place, linkable=True, notice=notice, **layout)
 
 
-def prepare_server() -> None:
+def is_own_loopback_page(origin: str, host: str) -> bool:
+    """Bokeh lets a page from localhost:PORT connect, but not the same page from 127.0.0.1:PORT."""
+    page = urlsplit(origin)
+    return page.hostname in LOOPBACK and page.netloc == host
+
+
+def prepare_server(context: ServerContext) -> None:
     """Call once, as the server starts. The default scene trains before anyone needs it."""
-    accept_every_loopback_name()
+    accept_origins(context, is_own_loopback_page)
+    assets.add_to(web_application_of(context))
     # A server's cores are for its visitors. BLAS's threads would spin on them while idle.
     threadpool_limits(1, user_api="blas")
     sys.setswitchinterval(0.001)  # how long a worker thread may keep the event loop waiting

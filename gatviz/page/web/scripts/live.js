@@ -56,14 +56,13 @@ class Server {
   }
 }
 
+const unzipped = (bytes) => new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")))
+
 // A large file comes as compressed pieces, and then its end.
 class Download {
   pieces = []
 
-  add({number, gzipped}) {
-    const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream("gzip"))
-    this.pieces[number] = new Response(stream).blob()
-  }
+  add({number, gzipped}) { this.pieces[number] = unzipped(gzipped).blob() }
 
   async save({name, content, pieces = 0}) {
     const parts = await Promise.all(this.pieces.splice(0).slice(0, pieces))
@@ -76,11 +75,15 @@ export function start(model, el) {
   const server = new Server(model)
   server.send("hello", null) // first, so that the server works while the page is built
   el.style.cssText = "height: 100%; width: 100%"
-  const page = new Page(el, unpack(model.page), server)
-  addSharing(page)
-  addUploads(page)
+  const built = unzipped(model.page).arrayBuffer().then((buffer) => {
+    const page = new Page(el, unpack(buffer), server)
+    addSharing(page)
+    addUploads(page)
+    return page
+  })
   const file = new Download()
-  model.on("msg:custom", (buffer) => {
+  model.on("msg:custom", async (buffer) => {
+    const page = await built
     const {unasked, piece, download, ...message} = unpack(buffer)
     if (unasked) server.post({room: true})
     if (piece) return file.add(piece)
@@ -91,10 +94,12 @@ export function start(model, el) {
     if (message.controls) followInAddressBar(page)
   })
   model.on("remove", async () => {
+    const page = await built
     await page.ready
     for (const plot of Object.values(page.plots)) plot.remove()
   })
-  model.document.on_event("connection_lost", () => {
+  model.document.on_event("connection_lost", async () => {
+    const page = await built
     server.lost = true
     page.find(".body").inert = true
     page.receive({status: "Disconnected"})
