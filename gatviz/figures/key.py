@@ -30,6 +30,8 @@ LISTED_CLASSES = 12
 # Lengths in font sizes.
 LINE, BAR, HANDLE, GAP = 1.45, 0.75, 1.1, 1.0
 
+Entries = dict[tuple[str, str], Line2D]  # by label and colour
+
 
 class Key:
     """Drawing adds an entry for each kind of mark that it uses, so the key lists no other."""
@@ -37,7 +39,7 @@ class Key:
     def __init__(self, ink: str, muted: str) -> None:
         self.ink, self.muted = ink, muted
         self.scales: list[Scale] = []
-        self.groups: dict[str, dict[str, Line2D]] = {name: {} for name in GROUPS}
+        self.groups: dict[str, Entries] = {name: {} for name in GROUPS}
         self.notes: list[str] = []
 
     def add(self, label: str, group: str = "marks", **style: Any) -> None:
@@ -49,7 +51,8 @@ class Key:
             "mew": 0,
         }
         handle = Line2D([], [], **plain | style)
-        self.groups[group][lettering.printable(label, 34)] = handle
+        # With the colour, since two classes' names may be cut to the same text.
+        self.groups[group][lettering.printable(label, 34), str(handle.get_color())] = handle
 
     def add_classes(self, names: list[str], present: Any, marker: str = "o") -> None:
         palette, labels = colours.class_colours(len(names)), np.unique(present[present >= 0])
@@ -106,10 +109,10 @@ class Key:
             ax.set_facecolor("none")
 
     def _legend(
-        self, ax: Axes, entries: dict[str, Line2D], width: float, place: Any, transform: Any
+        self, ax: Axes, entries: Entries, width: float, place: Any, transform: Any
     ) -> int:
         """One group of entries, in as few rows as fit. Returns how many that is."""
-        em, labels = lettering.font_size(), list(entries)
+        em, labels = lettering.font_size(), [label for label, _ in entries]
         widths = np.array([lettering.text_width(x) + (HANDLE + 0.4 + GAP) * em for x in labels])
         for rows in range(1, len(labels) + 1):
             columns = -(-len(labels) // rows)

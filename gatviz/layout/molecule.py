@@ -5,9 +5,10 @@ import numpy as np
 from gatviz.core.arrays import Array
 from gatviz.layout.links import Links
 from gatviz.layout.points import coordinates
-from gatviz.layout.stress import hops_between, least_stress
+from gatviz.layout.stress import hops_between, least_stress, settled
 
 MAX_ATOMS = 120  # the time grows with the square of this; springs draw larger ones
+CLASH = 0.7  # bond lengths
 MAX_RING = 8  # a larger ring is drawn as a chain that closes
 
 
@@ -25,6 +26,13 @@ def molecule_layout(links: Links) -> Array:
     # Far pairs unfold the molecule first. Then near pairs alone set its angles.
     reach = np.maximum(distance, 1)
     z = least_stress(distance, reach**-2, firmness * reach**-3, firmness * reach**-6)
+    # Groups on nearby atoms can land on one spot, which would read as a ring. Bend them apart.
+    clash = (abs(z[:, None] - z) < CLASH) & (hops > 2)
+    if clash.any():
+        weight = np.where(clash, 20, firmness * reach**-6)
+        inwards = links @ z / np.maximum(links.sum(axis=1), 1) - z  # so that crossed bonds uncross
+        z = z + 0.5 * inwards * clash.any(axis=1)
+        z = settled(z, np.where(clash, 1.1, distance), weight)
     bond = np.subtract(*z[np.array(links.nonzero())])
     # Six times a bond's angle is the same all over a honeycomb. This stands its hexagons on a tip.
     return coordinates(z * np.exp(-1j * np.angle(-(bond**6).sum()) / 6))

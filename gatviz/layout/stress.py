@@ -30,13 +30,19 @@ def least_stress(distance: Array, *weights: Array) -> Array:
     first = (axes[:, -2:] * np.sqrt(np.abs(sizes[-2:]))) @ [1j, 1]
     z = first + np.linspace(0.05, 1.5, STARTS)[:, None] * jitter(STARTS * n).reshape(STARTS, n)
     for weight in weights:
-        weight = weight * (1 - np.eye(n))
-        solver = np.linalg.pinv(np.diag(weight.sum(axis=1)) - weight, hermitian=True)
-        for _ in range(STEPS):
-            gap = z[:, :, None] - z[:, None]
-            z = (weight * distance * np.sign(gap)).sum(axis=2) @ solver
-    best = z[(weight * (abs(gap) - distance) ** 2).sum(axis=(1, 2)).argmin()]
+        z = settled(z, distance, weight)
+    errors = abs(z[:, :, None] - z[:, None]) - distance
+    best = z[(weights[-1] * errors**2).sum(axis=(1, 2)).argmin()]
     return best * np.exp(-0.5j * np.angle((best**2).sum()))
+
+
+def settled(z: Array, distance: Array, weight: Array) -> Array:
+    """Move each row of points downhill in Σ weight · (gap − distance)²."""
+    weight = weight * (1 - np.eye(len(weight)))
+    solver = np.linalg.pinv(np.diag(weight.sum(axis=1)) - weight, hermitian=True)
+    for _ in range(STEPS):
+        z = (weight * distance * np.sign(z[..., None] - z[..., None, :])).sum(axis=-1) @ solver
+    return z
 
 
 def small_layout(links: Links) -> Array:

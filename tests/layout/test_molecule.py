@@ -33,3 +33,17 @@ def test_rigid_molecules_and_chains_lie_as_rdkit_draws_them(smiles):
     )
     bond = pdist(theirs).min()
     assert np.sort(pdist(ours)) == pytest.approx(np.sort(pdist(theirs)) / bond, rel=0.08)
+
+
+def test_no_two_atoms_overlap_in_1_8_dinitronaphthalene():
+    bonds = [
+        *nx.cycle_graph(10).edges,
+        (0, 5),
+        (1, 10),
+        (10, 11),
+        (10, 12),
+        (9, 13),
+        (13, 14),
+        (13, 15),
+    ]
+    assert pdist(molecule_layout(undirected(np.array(bonds).T, 16))).min() > 0.7
