@@ -8,6 +8,7 @@ from gatviz.analysis.explanation import Explanation
 from gatviz.analysis.lookup import joined
 from gatviz.analysis.measures import accuracy
 from gatviz.core.arrays import Array
+from gatviz.core.graph import Graph
 from gatviz.core.prediction import Classes, Prediction, Values
 from gatviz.page.markup import render
 from gatviz.state import questions
@@ -60,12 +61,19 @@ def why_panel(snapshot: Snapshot) -> str:
         snapshot=snapshot,
         about={name: settings[name] for name in about},
         is_ready=is_ready,
-        names=snapshot.graph.names,
+        names=snapshot.memo(_names, snapshot.experiment.graph),
         flipped=np.flatnonzero(snapshot.flipped).tolist(),
         unedited=snapshot.unedited and accuracy(snapshot.unedited, snapshot.held_out),
         most_flipped=FLIPPED,
         explained=values,
     )
+
+
+def _names(graph: Graph) -> list[str]:
+    """Where names repeat, as a molecule's elements do, each has its id beside it."""
+    if not graph.has_names or len(set(graph.names)) == graph.n:
+        return graph.names
+    return [f"{name} {own}" for name, own in zip(graph.names, graph.own_ids, strict=True)]
 
 
 def _explained(snapshot: Snapshot, why: Explanation) -> dict[str, Any]:
@@ -134,7 +142,10 @@ def _paths(why: Explanation) -> dict[str, Any]:
     """What paths.js lights: [source, target, flow, the effect's sign], largest flow first."""
     edges = why.cuts[:LIT]
     signs = np.sign(np.nan_to_num(why.effect[edges])).astype(int)
-    columns = *why.edge_index[:, edges].tolist(), why.flow[edges].round(3).tolist(), signs.tolist()
+    widths = why.flow[edges]
+    if why.node is None:  # a graph's flow is spread so thinly that no line would show
+        widths = widths / max(2 * widths.max(initial=0), 1e-9)
+    columns = *why.edge_index[:, edges].tolist(), widths.round(3).tolist(), signs.tolist()
     own = round(why.flow[(why.edge_index == why.node).all(axis=0)].sum(), 3)
     return {
         "node": why.node,

@@ -1,5 +1,7 @@
 """`explain` and `assess` on users' models, against runs of those models in plain PyG."""
 
+import re
+
 import numpy as np
 import pytest
 from samples import block_graph
@@ -7,6 +9,10 @@ from samples import block_graph
 import gatviz
 from gatviz.analysis.effects import Cutter
 from gatviz.models.resolve import as_model
+from gatviz.page.matters import matters
+from gatviz.page.why import why_panel
+from gatviz.state import questions
+from gatviz.state.state import State
 
 torch = pytest.importorskip("torch")
 pyg = pytest.importorskip("torch_geometric")
@@ -93,6 +99,24 @@ def test_a_graphs_value_is_explained_and_a_list_is_scored_whole():
     assert list(report.scores.index) == ["learned", "uniform"]
     assert report.scores.score["learned"] == pytest.approx(errors.square().mean().sqrt().item())
     assert "of 9 graphs the largest weight" in report.verdict
+
+
+def test_the_page_judges_a_whole_list_and_explains_the_member_on_show():
+    graphs = [data_of(12, seed, y=torch.randn(1, 1)) for seed in range(9)]
+    module = Stack(nn.GATConv(8, 4, 2), nn.GATConv(8, 1), nn.global_add_pool).eval()
+    state, (j, i) = State.showing(graphs, module), graphs[3].edge_index[:, 0].tolist()
+    state.apply({"member": 3, "edits": [("cut", j, i)], "panel": "matters"})
+    assert "Measuring" in matters(state.snapshot())
+    while step := questions.pending(state.snapshot()):
+        step(state.snapshot())
+
+    edited = [*graphs[:3], without(graphs[3], j, i), *graphs[4:]]
+    shown = re.findall(r"<td><b>([\d.]+)</b>", matters(state.snapshot()))
+    expected = [*gatviz.assess(graphs, module).scores.score]
+    expected.append(gatviz.assess(edited, module).scores.score["learned"])
+    assert shown == [f"{score:#.3g}" for score in expected]
+    fall = (module(graphs[3]) - module(edited[3])).item()
+    assert f"Its effect was <b>{fall:+#.3g}".replace("-", "−") in why_panel(state.snapshot())
 
 
 def test_a_link_predictor_is_assessed_by_its_own_metric():

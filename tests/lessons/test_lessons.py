@@ -5,6 +5,7 @@ import pytest
 import gatviz
 from gatviz.lessons.cards import Place, card_at, checked_cards
 from gatviz.lessons.claims import Claim
+from gatviz.lessons.facts import measure
 from gatviz.lessons.lesson import built_in_lessons, find_lesson
 from gatviz.page.panels import lesson_card
 from gatviz.state.state import State
@@ -36,6 +37,15 @@ def test_every_claim_holds_and_every_question_has_one_right_answer(name):
 def test_the_flow_that_two_hops_calls_a_product_is_one():
     weight, earlier, flow = map(float, card_at(Place(find_lesson("two-hops"), 1)).say[1::2])
     assert flow == pytest.approx(weight * earlier, abs=0.001)
+
+
+def test_over_twenty_graphs_a_skip_path_closes_about_half_of_the_gap():
+    state, totals = State(), dict.fromkeys(("plain_mean", "plain_mean_with_skip", "accuracy"), 0)
+    state.panel = "matters"
+    for state.seed in range(20):
+        totals = {name: total + measure(name, state.snapshot()) for name, total in totals.items()}
+    plain, with_skip, attention = totals.values()
+    assert 0.4 < (with_skip - plain) / (attention - plain) < 0.6
 
 
 def test_a_step_resets_whatever_the_student_changed():

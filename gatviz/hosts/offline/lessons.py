@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
+from gatviz.analysis.effects import Cutter
 from gatviz.data.built_in import TITLES
 from gatviz.hosts.offline.sheets import SHEET_FIELDS
 from gatviz.hosts.offline.stops import MOST_MEMBERS, SMALL_CELLS
@@ -48,7 +49,14 @@ def _with(snapshot: Snapshot, **settings: Any) -> Snapshot:
 
 
 def _is_small(snapshot: Snapshot) -> bool:
-    return snapshot.graph.n <= WHY_NODES and len(snapshot.graph.edges) <= SMALL_CELLS
+    """Whether every node can be explained. A model with no receptive field runs once a cut."""
+    graph = snapshot.graph
+    if graph.n > WHY_NODES or len(graph.edges) > SMALL_CELLS:
+        return False
+    if graph.n <= EVERY_NODE_UP_TO or snapshot.trace.per_graph or "cut" in snapshot.cannot:
+        return True
+    cutter = Cutter(snapshot.model, snapshot.trace, snapshot.conditions, snapshot.features)
+    return cutter.field(0) is not None
 
 
 def _with_why(snapshots: list[Snapshot]) -> list[Snapshot]:
