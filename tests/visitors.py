@@ -10,13 +10,13 @@ from tornado.websocket import websocket_connect
 
 
 class Visitor:
-    async def arrive(self, url, query="", origin=None):
-        """Returns when the first frame has come."""
+    async def arrive(self, url, query="", **headers):
+        """Returns when the first frame has come. `headers` go with the socket's request."""
         self._ids = map(str, itertools.count())
         page = await AsyncHTTPClient(max_clients=500).fetch(f"{url}?{query}", request_timeout=60)
         token = re.search(r'"token":"([^"]+)"', page.body.decode())[1]
         request = HTTPRequest(f"{url.replace('http', 'ws', 1).rstrip('/')}/ws", request_timeout=60)
-        request.headers.update({"Origin": origin} if origin else {})
+        request.headers.update(headers)
         self.socket = await websocket_connect(request, subprotocols=["bokeh", token])
         self.socket.protocol.set_nodelay(True)  # as browsers do
         await self._read()  # the server says that it is ready

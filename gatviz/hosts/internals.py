@@ -18,6 +18,7 @@ from bokeh.server.tornado import BokehTornado
 from bokeh.server.views.ws import WSHandler
 from panel.custom import JSComponent
 from panel.viewable import Viewable
+from tornado.web import HTTPError
 
 # Panel loads a component through es-module-shims, which is slow to start. A page of our own has
 # a native import map, so there the browser's own `import` stands in.
@@ -112,7 +113,10 @@ def web_application_of(context: ServerContext) -> BokehTornado:
 
 
 def accept_origins(context: ServerContext, is_accepted: Callable[[str, str], bool]) -> None:
-    """Let this app, and no other, also accept a socket when `is_accepted(origin, host)`."""
+    """This app takes a socket from an origin on Bokeh's list, or if `is_accepted(origin, host)`.
+
+    Other apps on the server are left as they are.
+    """
     for rule in web_application_of(context).wildcard_router.rules:
         app = rule.target_kwargs.get("application_context")
         if app and app.server_context is context and issubclass(rule.target, WSHandler):
@@ -120,5 +124,13 @@ def accept_origins(context: ServerContext, is_accepted: Callable[[str, str], boo
             class Handler(rule.target):  # type: ignore[name-defined]
                 def check_origin(self, origin: str) -> bool:
                     return is_accepted(origin, self.request.host) or super().check_origin(origin)
+
+                async def get(self, *args: Any, **kwargs: Any) -> None:
+                    # Tornado 6.6 skips the check when the origin is the host. So would any site
+                    # that points its own name at this machine, and it could then read the graph.
+                    origin = self.request.headers.get("Origin")
+                    if origin and not self.check_origin(origin):
+                        raise HTTPError(403)
+                    await super().get(*args, **kwargs)
 
             rule.target = Handler

@@ -66,14 +66,23 @@ def test_a_view_from_arrival_to_departure():
     asyncio.run(scenario())
 
 
-def test_only_our_app_accepts_every_loopback_name():
+def test_the_origin_check_changes_for_our_app_alone():
+    async def is_accepted(url, name, host=None):
+        try:
+            (await Visitor().arrive(url, Origin=f"http://{name}", Host=host or name)).leave()
+        except HTTPClientError as error:
+            assert error.code == 403
+            return False
+        return True
+
     async def scenario():
         async with serving({"/": gatviz.explore(), "/other": gatviz.explore()}) as (server, url):
+            names = ("127.0.0.1:8", "localhost:8", "unlisted.example")
+            before = [await is_accepted(f"{url}other", name) for name in names]
             internals.accept_origins(internals.root_app_of(server), is_own_loopback_page)
-            (await Visitor().arrive(url, origin=url[:-1])).leave()
-            for app, origin in ((f"{url}other", url[:-1]), (url, "http://127.0.0.1:1")):
-                with pytest.raises(HTTPClientError, match="403"):
-                    await Visitor().arrive(app, origin=origin)
+            assert [await is_accepted(url, name) for name in names] == [True, True, False]
+            assert not await is_accepted(url, "localhost:9", host="localhost:8")
+            assert [await is_accepted(f"{url}other", name) for name in names] == before
 
     asyncio.run(scenario())
 

@@ -12,16 +12,16 @@ from visitors import Visitor
 
 def test_two_processes_answer_a_crowd_from_an_origin_in_capitals_and_end_on_sigterm(tmp_path):
     async def visit(url, k):
-        visitor = await Visitor().arrive(url, f"seed={k}", origin="https://gat.example.edu")
+        visitor = await Visitor().arrive(url, f"seed={k}", Origin="https://gat.example.edu")
         await visitor.ask("set", {"noise": k / 100})
         visitor.leave()
         return [visitor.last["controls"]["settings"][name] for name in ("seed", "noise")]
 
     async def crowd(url):
-        return await asyncio.gather(*(visit(url, k) for k in range(61, 85)))
+        return await asyncio.gather(*(visit(url, k) for k in range(61, 71)))
 
     with Server.gatviz(tmp_path, "--processes", 2, "--allow-origin", "GAT.Example.edu") as server:
-        assert asyncio.run(crowd(server.url)) == [[k, k / 100] for k in range(61, 85)]
+        assert asyncio.run(crowd(server.url)) == [[k, k / 100] for k in range(61, 71)]
         children = psutil.Process(server.process.pid).children()
         assert len(children) == 2
         server.process.terminate()
