@@ -145,6 +145,8 @@ def test_other_columns_settle_an_ambiguous_comma():
         ("\n7,", "\n007,", "row 4: the id '007' is already in row 3"),
         ("\n7,", "\n,", "row 4: the node has no id"),
         ("\nNA,", "\nna,", "file0, row 4: node 'NA' is not in file1.* it has 'na'"),
+        ("2,blue\n", "2,blue\nTotal,,,1205,", "row 7: 'Total' has no edges"),
+        ("2,blue\n", "2,blue\nFrom the census", "row 7: .* a total or a footnote"),
         ("val", "vla", "row 4: 'split' is 'vla'"),
         ("colour", "height", "two columns are called 'height'"),
     ],

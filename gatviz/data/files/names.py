@@ -13,6 +13,7 @@ LOOSE_LABEL = (
     *("cluster", "modularityclass", "block"),
 )
 SPLIT = ("split", "splits", "set", "subset", "partition", "mask")
+TOTAL = ("total", "totals", "grandtotal", "sum", "summe", "gesamt")
 POINT = ("pos", "position", "positions", "coords", "coordinates")
 AXES = (
     *(("x", "y"), ("posx", "posy"), ("xcoord", "ycoord"), ("longitude", "latitude")),

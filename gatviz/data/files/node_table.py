@@ -28,6 +28,7 @@ def join(links: Links, frame: Frame, chosen: object) -> Links:
         column = _id_column(frame, set(links.ids)) if chosen is None else frame.find(chosen, "id")
     column.role = "id"
     number = numbered(column.text.tolist(), frame)
+    _check_last_row(frame, column, links)
     absent = [node for node in links.ids if node not in number]
     notes = [*links.notes, f"Node ids: {_title(column)} of {frame.name}"]
     if absent:
@@ -84,6 +85,18 @@ def _id_column(frame: Frame, linked: set[str]) -> Column:
 def _distinct(column: Column) -> bool:
     first = as_text(column.values[:50]).tolist()  # which spares a wide table most of the work
     return len(set(first)) == len(first) and len(column.coded[0]) == len(column.values)
+
+
+def _check_last_row(frame: Frame, ids: Column, links: Links) -> None:
+    """With its gaps filled in, a total or a footnote would pass for a node."""
+    node = as_text(ids.values[-1:])[0]
+    filled = (c for c in frame.columns if c is not ids and as_text(c.values[-1:])[0])
+    is_alone = len(frame.columns) > 2 and not any(filled)
+    if (is_alone or names.key(node) in names.TOTAL) and node not in links.ids:
+        raise InputError(
+            f"{frame.place(frame.n - 1)}: {quote(node)} has no edges, and looks like a total or "
+            "a footnote; delete the row, or move it up if it is a node"
+        )
 
 
 def _check_absent(absent: list[str], links: Links, ids: list[str], table: str) -> None:
