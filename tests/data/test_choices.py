@@ -7,7 +7,7 @@ import pytest
 from graph_files import arrows, both_ways, report, upload
 from scipy import sparse
 
-from gatviz import InputError, load
+from gatviz import InputError, explore, load
 
 EDGES = pd.DataFrame({"source": [0, 1, 2], "target": [1, 2, 3]})
 NODES = pd.DataFrame(
@@ -158,3 +158,24 @@ def test_options_that_cannot_apply_are_refused():
             load(source, ends=(0, 1))
     with pytest.raises(InputError, match="is square"):
         load(np.zeros((2, 5)))
+
+
+def test_a_scene_with_other_features_is_a_graph_like_any_other():
+    state = explore(load("communities", features=[])).state
+    state.noise = 0.5
+    assert state.trace.graph.x.shape[1] == 26
+
+
+@pytest.mark.torch
+def test_labels_of_whole_graphs_and_of_one_node_type():
+    import torch
+    from torch_geometric.data import Data, HeteroData
+
+    edges = torch.tensor([[0, 1], [1, 2]])
+    graphs = [Data(torch.eye(3), edges, toxic=torch.tensor([k])) for k in (1, 0)]
+    graph = load(graphs, label="toxic")
+    assert (graph.y, graph.graph_y.tolist()) == (None, [1, 0])
+    typed = HeteroData()
+    typed["film"].x, typed["film"].genre = torch.eye(2), torch.tensor([1, 0])
+    typed["actor"].x, typed["film", "stars", "actor"].edge_index = torch.eye(3), edges
+    assert load(typed, label="genre").labels.tolist() == [1, 0, -1, -1, -1]

@@ -233,3 +233,14 @@ def test_a_point_between_semicolons_is_asked_about():
 def test_formulas_that_were_never_calculated_are_refused():
     with pytest.raises(InputError, match="cell A3: the formula has no stored value"):
         upload(xlsx(edges=[["source", "target"], [1, 2], ["=A2+1", "=B2+1"]]))
+
+
+def test_tables_as_snap_publishes_them():
+    nodes = "views,page_name,numeric_id\n70,The Voice,0\n50,ESET,1\n38,A Consulate,2"
+    graph = upload(nodes, "numeric_id_1,numeric_id_2\n0,1\n1,2")
+    assert (graph.names[1], graph.feature_names, graph.edge_count) == ("ESET", ["views"], 2)
+
+
+def test_a_gap_between_spaces_is_refused_since_it_moves_the_other_cells():
+    with pytest.raises(InputError, match="row 3 is short; write NA"):
+        upload("source target\na b", "id age pay\na 30 100\nb  200")

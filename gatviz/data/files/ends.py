@@ -79,6 +79,7 @@ def _describes_nodes(frame: Frame) -> bool:
     if {"label", "class", "split"} & {*keys[:2]} or (ids.key in names.ID and len(keys) != 2):
         return True
     named = names.is_identifier(ids.name) or ids.key in names.NAME
+    named = named and not names.both_identifiers([column.name for column in columns])
     once = len(set(_cells(ids))) == min(frame.n, ROWS)
     linked = len(columns) > 1 and _share(*columns[:2])
     return once and not linked and (named or len(columns) > 3)

@@ -15,6 +15,7 @@ from gatviz.data.files.tables import Table
 
 MAX_TITLE_ROWS = 10
 SAMPLE = 200  # rows that show what a column holds
+USE_QUOTES = 'put quotes (") round a value that holds the separator'
 SAY_WHICH = "say which with header=True or header=False"
 
 
@@ -77,7 +78,7 @@ def edges_have_header(table: Table, nodes: Container[str]) -> bool | None:
             names.key(t).startswith(stem) if stem else len(t) == 1 and t.isalpha() for t in others
         ):
             return True
-    if names.heads_node_table(top) or words_over_numbers(table):
+    if names.heads_node_table(top) or names.both_identifiers(top) or words_over_numbers(table):
         return True
     later = [(k, text) for k, text in enumerate(top[:SAMPLE]) if k > 1 and text not in ("", "0")]
     if any(is_number(text) or (below[:, k] == text).any() for k, text in later):
@@ -127,6 +128,24 @@ def counts_rows(table: Table) -> bool:
     return table.cells.shape[1] > 2 and all(map(str.isdecimal, first)) and not weights
 
 
+def check_rows(table: Table, has_header: bool, holds: str) -> None:
+    """Refuse rows of uneven length where that may have moved cells into the wrong column."""
+    ends_early = table.cells[has_header:, -1] == ""
+    if holds == "nodes" and table.separator == " " and ends_early.any():
+        row, fault = has_header + int(ends_early.argmax()), "is short; write NA for a missing value"
+    elif (
+        holds == "edges"
+        and table.separator
+        and not has_header
+        and ends_early[0]
+        and table.cells.shape[1] > 2
+    ):
+        row, fault = int(ends_early.argmin()), f"has more cells than the first; {USE_QUOTES}"
+    else:
+        return
+    raise InputError(f"{table.at(row)} {fault}")
+
+
 def frame_of(table: Table, has_header: bool, decimal: str | None, row_names: bool = False) -> Frame:
     """The table's columns, named by its first row, by a comment as in SNAP, or by position."""
     top = table.cells[0].tolist()
@@ -147,7 +166,7 @@ def frame_of(table: Table, has_header: bool, decimal: str | None, row_names: boo
         ]:
             raise InputError(
                 f"{table.at(row)} has more cells than the header's {width}; name every column, "
-                'and put quotes (") round a value that holds the separator'
+                f"and {USE_QUOTES}"
             )
     for comment in table.comments.values():
         words = re.split(r"\s*[,;|\t]\s*|\s+", comment.lstrip("#% \t"))

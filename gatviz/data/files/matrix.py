@@ -48,7 +48,7 @@ def from_array(name: str, matrix: Any, ids: list[str] | None = None) -> Links:
 
 def from_frame(frame: Frame) -> Links | None:
     """None unless a DataFrame's columns have the names of its rows."""
-    if not 0 < len(frame.columns) - frame.n < 3 or frame.n < 2:
+    if not 0 < len(frame.columns) - frame.n < 3 or frame.n < (2 if frame.has_header else 3):
         return None
     side, *body = frame.columns[-frame.n - 1 :]
     ids, named = side.text.tolist(), {column.name: column.values for column in body}

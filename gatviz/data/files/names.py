@@ -66,6 +66,12 @@ def paired_names(names: Sequence[str]) -> list[tuple[int, int]]:
     return [(keys.index(a), keys.index(b)) for a, b in (*LOOSE_ENDS, *pairs) if {a, b} <= {*keys}]
 
 
+def both_identifiers(names: Sequence[str]) -> bool:
+    """Whether the first two columns are like user_id and item_id, or id_1 and id_2."""
+    stems = [re.sub(r"[\W_]*\d$", "", name) for name in names[:2] if key(name) not in ID]
+    return len(stems) == 2 and all(map(is_identifier, stems))
+
+
 def heads_node_table(names: Sequence[str]) -> bool:
     keys = [key(name) for name in names]
     has_id = any(keys.count(word) == 1 for word in (*ID, "name", "nodename"))

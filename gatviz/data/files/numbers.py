@@ -90,6 +90,8 @@ def _vectors(texts: list[str], codes: Array) -> Array | None:
     """Cells that each hold the same count of numbers, such as "1,0,0" or "[0.5 2.0]"."""
     rows: dict[int, Array] = {}
     for k, text in enumerate(texts):
+        if re.fullmatch(r"\+?\d+( \d+){1,4}", text):  # a date or a telephone number
+            return None
         try:
             if not is_missing(text):
                 rows[k] = np.array(re.sub("[,;|]", " ", text.strip("[]()")).split(), float)

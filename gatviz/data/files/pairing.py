@@ -8,6 +8,7 @@ from gatviz.data.files import matrix, names
 from gatviz.data.files.tables import Table
 
 EDGES, UNKNOWN, NODES = range(3)
+MOST_COLUMNS = 30  # that are searched for ids
 
 
 def pair(tables: list[Table], spare: bool, choices: Choices) -> list[Table] | None:
@@ -32,7 +33,12 @@ def pair(tables: list[Table], spare: bool, choices: Choices) -> list[Table] | No
 
 def _kind(table: Table, choices: Choices) -> int:
     top = table.cells[0].tolist()
-    if names.named_ends(top) or (choices.ends and all(end in top for end in choices.ends)):
+    is_pair = len(top) == 2 and names.both_identifiers(top)
+    if (
+        names.named_ends(top)
+        or is_pair
+        or (choices.ends and all(end in top for end in choices.ends))
+    ):
         return EDGES
     with suppress(InputError):  # a faulty matrix is still no node table, and is refused later
         if not matrix.from_table(table):
@@ -42,9 +48,12 @@ def _kind(table: Table, choices: Choices) -> int:
 
 
 def _lists_nodes(nodes: Table, edges: Table) -> bool:
-    """Whether one table's first column has each id once, and most that the other's edges name."""
-    ids = nodes.cells[:, 0].tolist()
+    """Whether a column of one table has each id once, and most that the other's edges name."""
     start = int(names.is_index(edges.cells[0, 0]))
     sides = [set(side) for side in edges.cells[1:, start : start + 2].T.tolist()]
-    held = [2 * len(side.intersection(ids)) > len(side) for side in sides]
-    return len(set(ids)) == len(ids) and held == [True, True]
+    for column in nodes.cells.T[:MOST_COLUMNS]:
+        ids = set(column.tolist())
+        held = [2 * len(side & ids) > len(side) for side in sides]
+        if len(ids) == len(column) and held == [True, True]:
+            return True
+    return False

@@ -134,6 +134,7 @@ class Reader:
             if holds == "edges":  # where an unnamed last column may be a weight instead
                 row_names = row_names and headers.counts_rows(table)
             frame = headers.frame_of(table, bool(header), self.choices.decimal, row_names)
+            headers.check_rows(table, header is not False, holds)
         frame.holds = holds
         self.frames.append(frame)
         if header is None and isinstance(table, Table):

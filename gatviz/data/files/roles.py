@@ -30,17 +30,20 @@ def claim(frame: Frame, choices: Choices, ids: Sequence[str]) -> Chosen:
         frame.find(ref, "features").leave("as asked")
     for column in (frame.find(ref, "features") for ref in choices.kept):
         column.role = column.role or "features"
+    arrays = []
     for role in reversed(NODE_ROLES):
         value = getattr(choices, role)
         if value is None or (role == "split" and which_split(choices, frame) is not None):
             continue
         chosen[role] = columns = _columns(role, value, frame, ids)
+        arrays += [column for column in columns if column not in frame.columns]
         for column in columns:
             if column.hint == "unusable":
                 raise InputError(f"{role}= cannot take {quote(column.name)}: {column.why}")
             column.role = role if column.role != "id" else "id"
     for column in set(chosen["label"] or ()).intersection(chosen["features"] or ()):
         raise InputError(f"{quote(column.name)} is the label, so it cannot be in features=")
+    frame.columns += arrays
     for column in frame.columns:
         _extend(column, len(ids))
     return chosen
@@ -78,7 +81,6 @@ def _columns(role: str, value: Any, frame: Frame, ids: Sequence[str]) -> list[Co
     columns = [column_of(str(name), values) for name, values in parts]
     for column in columns:
         column.hint = column.hint or "class numbers"
-    frame.columns += columns
     return columns
 
 
@@ -115,6 +117,8 @@ def take_names(frame: Frame, chosen: list[Column] | None, ids: Sequence[str]) ->
             if c.name == "Label" or (c.key == "label" and classes_in(c) == OWN_VALUES)
         ]
         chosen = [*own, *(column for column in frame.free if column.hint == "names"), *chosen]
+        loose = [c for key, c in by_key.items() if key.endswith(("name", "title"))]
+        chosen += [column for column in loose if classes_in(column) == OWN_VALUES]
         # A Label that only repeats the ids must not hide the real names.
         chosen.sort(key=lambda column: column.text[:50].tolist() == ids[:50])
     for column in chosen[:1]:
