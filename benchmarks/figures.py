@@ -51,7 +51,7 @@ if __name__ == "__main__":
             if graph.n < 5_000:  # a dense matrix of 20,000 nodes would take gigabytes
                 sides["by hand"] = partial(by_hand, trace, arrangement.positions, what)
             sizes = {side: f"{len(draw()) / 1000:,.0f} kB" for side, draw in sides.items()}
-            took = interleaved(sides, rounds=3, seconds=0, warm=False)
+            took = interleaved(sides, rounds=3 if len(sides) > 1 else 1, seconds=0, warm=False)
             cells = [cell for side in sides for cell in (ms(took[side]), sizes[side])]
             rest = [times(took["by hand"], took["ours"])] if len(sides) > 1 else ["–"] * 3
             row(f"{what}, {name}", *cells, *rest)

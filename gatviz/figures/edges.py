@@ -17,7 +17,7 @@ from gatviz.figures.sheet import Sheet
 from gatviz.layout.links import undirected
 from gatviz.layout.points import coordinates
 
-MOST_EDGES = 100_000
+MOST_EDGES = 40_000
 HALF = 0.503  # a little overlap hides the seam between two halves
 CALM = 0.75  # with every edge drawn, each is a little thinner
 MOST_TIPS = 3_000

@@ -1,6 +1,7 @@
 """What hangs under a plot: its colour bars, its legend, and notes on what was left out."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 GROUPS = ("edges", "classes", "types", "marks")  # each starts a new row
 LISTED_CLASSES = 12
 # Lengths in font sizes.
-LINE, BAR, HANDLE, GAP = 1.45, 0.75, 1.1, 1.0
+LINE, BAR, HANDLE, GAP = 1.52, 0.75, 1.1, 1.0
 
 Entries = dict[tuple[str, str], Line2D]  # by label and colour
 
@@ -100,7 +101,7 @@ class Key:
             FixedLocator(ticks) if scale.is_log else MaxNLocator(4, steps=[1, 2, 2.5, 5, 10])
         )
         ax.xaxis.set_minor_locator(NullLocator())
-        ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value, scale.is_log)))
+        ax.xaxis.set_major_formatter(FuncFormatter(partial(_tick, 3 if scale.is_log else 6)))
         ax.tick_params(labelsize=SIZE, length=2, width=0.5, pad=1.5, colors=self.muted)
         ax.tick_params(direction="out", top=False)
         if scale.sets_width and bar.solids is not None:
@@ -143,8 +144,8 @@ class Key:
         return rows
 
 
-def _tick(value: float, is_log: bool) -> str:
-    return f"{value:,.{3 if is_log else 6}g}".replace("-", "−")
+def _tick(digits: int, value: float, _: Any) -> str:
+    return f"{value:,.{digits}g}".replace("-", "−")
 
 
 def in_grid(ax: Axes) -> bool:
