@@ -109,9 +109,7 @@ class Key:
             bar.solids.set_clip_path(wedge)
             ax.set_facecolor("none")
 
-    def _legend(
-        self, ax: Axes, entries: Entries, width: float, place: Any, transform: Any
-    ) -> int:
+    def _legend(self, ax: Axes, entries: Entries, width: float, place: Any, transform: Any) -> int:
         """One group of entries, in as few rows as fit. Returns how many that is."""
         em, labels = lettering.font_size(), [label for label, _ in entries]
         widths = np.array([lettering.text_width(x) + (HANDLE + 0.4 + GAP) * em for x in labels])
