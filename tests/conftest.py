@@ -22,6 +22,15 @@ def data_folder():
     return Path(folder)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "browser":
+            item.add_marker("browser")
+        if "data_folder" in item.fixturenames:
+            item.add_marker("slow")
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("torch"):
         pytest.importorskip("torch_geometric", reason="needs torch and PyTorch Geometric")
