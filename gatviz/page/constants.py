@@ -7,7 +7,7 @@ import numpy as np
 from gatviz.figures import marks
 from gatviz.figures.colours import RELATIVE_RANGE, UNKNOWN
 from gatviz.figures.marks import FIRST_HOP, SECOND_HOP, SECOND_HOP_EACH
-from gatviz.state.snapshot import MEAN
+from gatviz.state.settings import MEAN
 
 MOST_NODES = 4_000  # where more are in sight, the graph is a density image
 MARKED_NODES = 100  # a graph this small marks the labels that training used

@@ -12,7 +12,7 @@ from gatviz.figures.quantities import fitted_top
 from gatviz.page.columns import Columns, rounded
 from gatviz.page.constants import BITS_DECIMALS, NOTHING, TOP_DECIMALS
 from gatviz.page.window import Window
-from gatviz.state.snapshot import MEAN, Pairs
+from gatviz.state.settings import MEAN, Pairs
 
 ALL_OUTPUTS_UP_TO = 4_000  # values; of more, only the focused node's are sent
 

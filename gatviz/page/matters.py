@@ -12,7 +12,8 @@ from gatviz.core.trace import Trace
 from gatviz.figures.colours import UNKNOWN, class_colours
 from gatviz.page.markup import render
 from gatviz.state import questions
-from gatviz.state.snapshot import MEAN, Snapshot
+from gatviz.state.settings import MEAN
+from gatviz.state.snapshot import Snapshot
 
 TABLE_GROUPS = 10  # with more, each group's row shows only what it takes from its own kind
 HISTOGRAM_BINS = 20

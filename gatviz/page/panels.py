@@ -8,7 +8,8 @@ from gatviz.analysis.worked import work_through
 from gatviz.core.network import Network
 from gatviz.lessons.cards import Card
 from gatviz.page.markup import render
-from gatviz.state.snapshot import MEAN, Snapshot
+from gatviz.state.settings import MEAN
+from gatviz.state.snapshot import Snapshot
 
 LISTED = 12  # rows in a panel's table or list
 

@@ -9,7 +9,8 @@ from gatviz.page import columns, frame, panels, pooled, readouts, tints, window
 from gatviz.page.matters import matters
 from gatviz.page.share import share
 from gatviz.page.why import why_panel
-from gatviz.state.snapshot import MEAN, Snapshot
+from gatviz.state.settings import MEAN
+from gatviz.state.snapshot import Snapshot
 
 # Each fills the slot of its name in templates/page.html, while that panel is open.
 SIDE_PANELS: dict[str, Callable[[Snapshot], str]] = {

@@ -7,7 +7,8 @@ from gatviz.data.scenes import FAMILIES
 from gatviz.figures.quantities import fitted_top
 from gatviz.page.markup import render
 from gatviz.state.fields import edit_in_words
-from gatviz.state.snapshot import MEAN, Snapshot
+from gatviz.state.settings import MEAN
+from gatviz.state.snapshot import Snapshot
 
 NAMED_EDITS = 12
 

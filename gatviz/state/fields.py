@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from gatviz.state.snapshot import MEAN, Edit, Snapshot
+from gatviz.state.settings import MEAN, Edit
+from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import State
 
 MAX_EDITS = 100

@@ -19,7 +19,8 @@ from gatviz.core.prediction import Prediction
 from gatviz.core.trace import Conditions, Model, Trace
 from gatviz.data.scenes import Scene
 from gatviz.state.experiment import Experiment
-from gatviz.state.snapshot import Edit, Pairs, Snapshot
+from gatviz.state.settings import Edit, Pairs
+from gatviz.state.snapshot import Snapshot
 
 QUICK_EDGES = 1_000  # up to here, our networks' effects take no longer than drawing a frame
 KEPT_REPORTS = 16  # for each experiment: the page's kinds × heads

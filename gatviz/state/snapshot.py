@@ -1,7 +1,7 @@
 """The state at one moment, and the numbers that follow from it."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,52 +12,14 @@ from gatviz.core.graph import Graph
 from gatviz.core.network import Network
 from gatviz.core.prediction import Classes, Prediction
 from gatviz.core.trace import Conditions, LayerTrace, Model, Trace
-from gatviz.core.training import Recipe, untrained
 from gatviz.layout.arrangement import Arrangement
-from gatviz.state import library
+from gatviz.state import library, steps
 from gatviz.state.experiment import Experiment, Roles
 from gatviz.state.finding import Mistakes
 from gatviz.state.memo import Memo, once
+from gatviz.state.settings import Edit, Pairs, Settings
 
-MEAN = -1  # in place of a head: the mean of the layer's heads
 CROWDED = 500  # on a graph with more nodes, a focused node opens its neighbourhood
-
-Pairs = tuple[tuple[int, int], ...]
-
-
-class Edit(NamedTuple):
-    """("mute", layer, head) or ("cut", node, node)."""
-
-    action: str
-    a: int
-    b: int
-
-
-class Settings(NamedTuple):
-    """The fields of State, which describes them."""
-
-    graph: str
-    seed: int
-    mixing: float
-    member: int
-    split: int | None
-    kind: str
-    heads: int
-    skip: bool
-    temperature: float
-    noise: float
-    layer: int
-    head: int
-    focus: int | str | None
-    edits: tuple[Edit, ...]
-    heard: bool
-    near: bool | None
-    scale: str
-    colour: str
-    readout: int
-    relation: int | None
-    springs: bool
-    panel: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +45,11 @@ class Snapshot:
     @once
     def model(self) -> Model:
         shape = self.settings.kind, self.settings.heads
-        return self.source.model or self.trained or self.memo(_untrained, self.experiment, *shape)
+        return (
+            self.source.model
+            or self.trained
+            or self.memo(steps.random_network, self.experiment, *shape)
+        )
 
     @once
     def cannot(self) -> dict[str, str]:
@@ -91,16 +57,16 @@ class Snapshot:
 
     @once
     def cuts(self) -> Pairs:
-        return self.memo(_existing_edges, self.experiment, self._asked("cut"))
+        return self.memo(steps.existing_edges, self.experiment, self._asked("cut"))
 
     @once
     def graph(self) -> Graph:
-        return self.memo(_without, self.experiment, self.cuts)
+        return self.memo(steps.without, self.experiment, self.cuts)
 
     @once
     def conditions(self) -> Conditions:
         temperature = 1.0 if "temperature" in self.cannot else self.settings.temperature
-        return self.memo(_conditions, temperature, self._asked("mute"))
+        return self.memo(steps.conditions, temperature, self._asked("mute"))
 
     @once
     def extra_noise(self) -> float:
@@ -109,23 +75,25 @@ class Snapshot:
     @once
     def features(self) -> Features:
         """What the first layer receives, noise included."""
-        inputs = self.memo(_inputs, self.model, self.experiment)
+        inputs = self.memo(steps.inputs, self.model, self.experiment)
         return self.memo(Experiment.noisy, self.experiment, inputs, self.extra_noise)
 
     @once
     def trace(self) -> Trace:
-        return self.memo(_trace, self.model, self.graph, self.conditions, self.features)
+        return self.memo(steps.trace, self.model, self.graph, self.conditions, self.features)
 
     @once
     def unedited(self) -> Trace | None:
         if not self.active:
             return None
-        return self.memo(_unedited, self.model, self.experiment, self.conditions, self.features)
+        return self.memo(
+            steps.unedited, self.model, self.experiment, self.conditions, self.features
+        )
 
     @once
     def layers(self) -> tuple[LayerTrace, ...]:
         """A model whose only attention is a readout gets one layer with no cells."""
-        return self.trace.layers or self.memo(_no_layer, self.graph)
+        return self.trace.layers or self.memo(steps.no_layer, self.graph)
 
     @once
     def cells(self) -> tuple[Cells, ...]:
@@ -138,16 +106,16 @@ class Snapshot:
             )
             for k in self.layers
         )
-        return self.memo(_cells, edges, self.graph, self.relation)
+        return self.memo(steps.cells, edges, self.graph, self.relation)
 
     @once
     def alphas(self) -> tuple[Array, ...]:
         """For each layer, (heads, cells)."""
-        return self.memo(_alphas, self.layers, self.cells)
+        return self.memo(steps.alphas, self.layers, self.cells)
 
     @once
     def shown_alpha(self) -> Array:
-        return self.memo(_one_head, self.alphas[self.shown_layer], self.shown_head)
+        return self.memo(steps.one_head, self.alphas[self.shown_layer], self.shown_head)
 
     @once
     def prediction(self) -> Prediction | None:
@@ -160,7 +128,7 @@ class Snapshot:
 
     @once
     def flipped(self) -> Array:
-        return self.memo(_flipped, self.graph, self.prediction, self.unedited)
+        return self.memo(steps.flipped, self.graph, self.prediction, self.unedited)
 
     @once
     def mistakes(self) -> Mistakes:
@@ -179,14 +147,14 @@ class Snapshot:
     @once
     def baseline_accuracy(self) -> dict[str, Accuracy | None]:
         seen = self.experiment, self.graph, self.extra_noise, self.held_out
-        return self.memo(_baseline_accuracy, self.baselines, *seen)
+        return self.memo(steps.baseline_accuracy, self.baselines, *seen)
 
     @once
     def forced_uniform(self) -> Accuracy | None:
         if "uniform" in self.cannot:
             return None
         seen = self.graph, self.mutes, self.features, self.held_out
-        return self.memo(_forced_uniform, self.model, *seen)
+        return self.memo(steps.forced_uniform, self.model, *seen)
 
     @once
     def mutes(self) -> Pairs:
@@ -317,87 +285,3 @@ def _other(
     is_final: bool,
 ) -> Snapshot:
     return Snapshot(settings, source, trained, baselines, is_final)
-
-
-def _untrained(experiment: Experiment, kind: str, heads: int) -> Network:
-    return untrained(experiment.graph, Recipe(kind, heads=heads))
-
-
-def _existing_edges(experiment: Experiment, pairs: Pairs) -> Pairs:
-    source, target = experiment.graph.edge_index
-    return tuple(
-        (a, b)
-        for a, b in pairs
-        if a != b and (b in source[target == a] or b in target[source == a])
-    )
-
-
-def _without(experiment: Experiment, cuts: Pairs) -> Graph:
-    return experiment.graph.without_edges(cuts) if cuts else experiment.graph
-
-
-def _conditions(temperature: float, mutes: Pairs) -> Conditions:
-    return Conditions(temperature, muted=frozenset(mutes))
-
-
-def _inputs(model: Model, experiment: Experiment) -> Features:
-    return model.inputs(experiment.graph)
-
-
-def _trace(model: Model, graph: Graph, conditions: Conditions, x: Features) -> Trace:
-    return model.run(graph, conditions, x)
-
-
-def _unedited(model: Model, experiment: Experiment, conditions: Conditions, x: Features) -> Trace:
-    return model.run(experiment.graph, replace(conditions, muted=frozenset()), x)
-
-
-def _flipped(graph: Graph, prediction: Prediction | None, unedited: Trace | None) -> Array:
-    before = unedited.prediction if unedited else None
-    if prediction is None or before is None or prediction.task == "values":
-        return np.zeros(graph.n, bool)
-    return prediction.differs_from(before)
-
-
-def _no_layer(graph: Graph) -> tuple[LayerTrace, ...]:
-    return (LayerTrace(np.zeros((2, 0), np.int64), np.zeros((0, 1), np.float32), graph.n),)
-
-
-def _cells(
-    layers: tuple[tuple[Array, bytes | None, bool], ...], graph: Graph, only: int | None
-) -> tuple[Cells, ...]:
-    """Layers that run on the same edges share their cells."""
-    made: dict[tuple, Cells] = {}
-    for edge_index, relations, per_relation in layers:
-        if (key := (id(edge_index), relations, per_relation)) not in made:
-            relation = None if relations is None else np.frombuffer(relations, np.int16)
-            cells = Cells(edge_index, graph.n, relation, per_relation)
-            made[key] = cells if only is None else cells.only(only)
-    return tuple(made[id(edge_index), *rest] for edge_index, *rest in layers)
-
-
-def _alphas(layers: tuple[LayerTrace, ...], cells: tuple[Cells, ...]) -> tuple[Array, ...]:
-    return tuple(c.values(layer.alpha) for c, layer in zip(cells, layers, strict=True))
-
-
-def _one_head(alpha: Array, head: int) -> Array:
-    return alpha.mean(axis=0) if head == MEAN else alpha[head]
-
-
-def _baseline_accuracy(
-    baselines: tuple[Network, ...],
-    experiment: Experiment,
-    graph: Graph,
-    noise: float,
-    held_out: Array,
-) -> dict[str, Accuracy | None]:
-    def trace(network: Network) -> Trace:
-        return network.run(graph, x=experiment.noisy(network.inputs(experiment.graph), noise))
-
-    return {k.kind + " with skip" * k.skip: accuracy(trace(k), held_out) for k in baselines}
-
-
-def _forced_uniform(
-    model: Model, graph: Graph, mutes: Pairs, x: Features, held_out: Array
-) -> Accuracy | None:
-    return accuracy(model.run(graph, Conditions(uniform=True, muted=frozenset(mutes)), x), held_out)

@@ -17,7 +17,8 @@ from gatviz.state import library
 from gatviz.state.experiment import Experiment
 from gatviz.state.memo import Memo
 from gatviz.state.runs import Run, Runs
-from gatviz.state.snapshot import MEAN, Edit, Settings, Snapshot
+from gatviz.state.settings import MEAN, Edit, Settings
+from gatviz.state.snapshot import Snapshot
 
 OWN, UPLOAD = "own", "upload"  # the graph given to explore(), and one dropped on the page
 KINDS = [kind for kind, scorer in SCORERS.items() if scorer.vectors]

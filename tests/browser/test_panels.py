@@ -7,7 +7,7 @@ from expected import assert_shows
 from scipy import special
 
 from gatviz.lessons.lesson import built_in_lessons
-from gatviz.state.snapshot import Edit
+from gatviz.state.settings import Edit
 from gatviz.state.state import State
 
 

@@ -20,7 +20,7 @@ def assert_lists(app, why):
     assert len(rows) >= 3
     for edge, (alpha, flow, effect, _) in rows.items():
         ends = [why.node] * 2 if edge == "itself" else list(map(int, edge.split(" → ")))
-        (k,) = np.flatnonzero((why.edge_index.T == ends).all(axis=1))
+        (k,) = np.flatnonzero((ends == why.edge_index.T).all(axis=1))
         assert [float(alpha), float(flow)] == pytest.approx([why.alpha[k], why.flow[k]], abs=0.006)
         if edge != "itself":
             assert number_in(effect) == pytest.approx(why.effect[k], abs=0.006)

@@ -4,7 +4,7 @@ from samples import block_graph
 
 import gatviz
 from gatviz.core.network import Network
-from gatviz.state.snapshot import Edit
+from gatviz.state.settings import Edit
 from gatviz.state.state import State
 
 

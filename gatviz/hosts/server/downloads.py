@@ -13,7 +13,8 @@ from gatviz.hosts.server.jobs import Progress
 from gatviz.hosts.server.portable import PortableState, can_travel
 from gatviz.hosts.server.session import Session
 from gatviz.hosts.server.trainer import Trainer
-from gatviz.state.snapshot import MEAN, Snapshot
+from gatviz.state.settings import MEAN
+from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import State
 
 QUICK_ROWS = 20_000  # a table this short is written sooner than a process starts

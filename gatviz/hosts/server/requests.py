@@ -10,7 +10,8 @@ from gatviz.hosts.server.session import Session
 from gatviz.lessons.cards import Place
 from gatviz.state import finding
 from gatviz.state.fields import MAX_EDITS
-from gatviz.state.snapshot import Edit, Snapshot
+from gatviz.state.settings import Edit
+from gatviz.state.snapshot import Snapshot
 
 QUICK_NODES = 10_000
 MISTAKES = " "  # in place of the text of the last search, which is never blank

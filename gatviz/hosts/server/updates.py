@@ -17,7 +17,8 @@ from gatviz.page.curves import curves
 from gatviz.page.markup import render
 from gatviz.page.parts import html_parts, plot_parts, preview_parts
 from gatviz.state import questions
-from gatviz.state.snapshot import Settings, Snapshot
+from gatviz.state.settings import Settings
+from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import OWN, UPLOAD, State
 
 QUICK_SECONDS = 0.004  # a frame this quick costs less than handing it to a thread
