@@ -1,6 +1,7 @@
-"""Sliders, taps and opening the page, against the textbook app."""
+"""Sliders and taps on loopback, against the textbook app."""
 
 import contextlib
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -15,12 +16,12 @@ from benchmarks.timing import heading, ms, row, times
 from gatviz.data.scenes import SHOWN, communities
 from gatviz.state.state import State
 
-ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 11
+ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 5
 FIELDS = {"temperature": "T", "noise": "σ"}
 
 
 def servers(folder: Path) -> dict[str, Server]:
-    scene = communities(np.random.default_rng([SHOWN, 0]), nodes=300).graph
+    scene = communities(np.random.default_rng([SHOWN, 0]), nodes=300)
     np.savez(
         folder / "300.npz",
         edge_index=scene.edge_index,
@@ -41,17 +42,8 @@ def servers(folder: Path) -> dict[str, Server]:
     }
 
 
-def opening(browser, url):
-    def once() -> float:
-        page = open_page(browser, url)  # in a new context, so nothing is cached
-        first = page.evaluate("firstPaint")
-        page.context.close()
-        return first / 1000
-
-    return once
-
-
 def main(folder: Path, stack: contextlib.ExitStack) -> None:
+    os.environ["GATVIZ_CACHE"] = str(folder)
     url = {name: stack.enter_context(server).url for name, server in servers(folder).items()}
     url["textbook"] = url["textbook"].replace("127.0.0.1", "localhost")
     gatviz.export(folder / "default.html")
@@ -79,12 +71,21 @@ def main(folder: Path, stack: contextlib.ExitStack) -> None:
             for name, page in theirs.items()
         }
     took = by_turns(sides, ROUNDS)
-    heading("Slider to paint", "gatviz", "Textbook", "Ratio", "Slower than the default scene")
+    heading(
+        "Slider to paint",
+        "gatviz",
+        "With predictions",
+        "Textbook",
+        "Ratio",
+        "Slower than the default scene",
+    )
     for name in pages:
         for field, symbol in FIELDS.items():
-            own, textbook = took[name, field], took.get((name, field, "textbook"))
-            against = (ms(textbook), times(textbook, own)) if textbook else "––"
-            row(f"{name}, {symbol}", ms(own), *against, times(own, took["Default scene", field]))
+            (own, whole), textbook = took[name, field], took.get((name, field, "textbook"))
+            against = "––" if textbook is None else (ms(textbook[-1]), times(textbook[-1], whole))
+            slower = times(own, took["Default scene", field][0])
+            row(f"{name}, {symbol}", ms(own), ms(whole), *against, slower)
+    unfocused = took
 
     sides = {name: tap(page, ".matrix .plot") for name, page in pages.items()}
     sides["100,000 nodes, with its neighbours"] = sides["100,000 nodes"]
@@ -94,14 +95,13 @@ def main(folder: Path, stack: contextlib.ExitStack) -> None:
     for name in sides:
         row(name, ms(took[name]), ms(took["textbook"]), times(took["textbook"], took[name]))
 
-    took = by_turns({name: opening(browser, url[name]) for name in ("default", "textbook")}, ROUNDS)
-    heading("Opening", "gatviz", "Textbook", "Ratio")
-    row(
-        "To the first painted graph",
-        ms(took["default"]),
-        ms(took["textbook"]),
-        times(took["textbook"], took["default"]),
-    )
+    # The taps have left a node focused on each page.
+    live = [name for name in pages if not name.startswith("Offline")]
+    slider = '[data-field="temperature"]'
+    took = by_turns({name: slide(pages[name], slider) for name in live}, ROUNDS)
+    heading("T with a node focused", "gatviz", "Slower than with none")
+    for name, (own, _) in took.items():
+        row(name, ms(own), times(own, unfocused[name, "temperature"][0]))
 
 
 if __name__ == "__main__":

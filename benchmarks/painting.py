@@ -3,9 +3,9 @@
 import contextlib
 import random
 import shutil
-import statistics
 from collections.abc import Callable
 
+import numpy as np
 from driving import quiet_chromium
 from playwright.sync_api import Page, sync_playwright
 
@@ -34,6 +34,7 @@ HANDLE = """(slider) => {
   return box.x + 8 + along * (box.width - 16)
 }"""
 QUIET_MS = 400  # with no paint for this long, the picture is complete
+STEP_MS = 200  # paints this soon after the first are of the same picture
 rng = random.Random(0)
 
 
@@ -68,16 +69,19 @@ def settle(page: Page) -> Page:
     root = page.locator('.gatviz[data-busy="false"]')
     root.wait_for(timeout=300_000)
     root.evaluate("(root) => { window.gatvizRoot = root }")
-    page.wait_for_timeout(2000)
+    page.wait_for_timeout(500)
     page.evaluate("paints.splice(0)")
     return page
 
 
-def slide(page: Page, selector: str) -> Callable[[], float]:
-    """Hold the slider and move it, by turns left and right, to a value not seen before."""
+def slide(page: Page, selector: str) -> Callable[[], tuple[float, float]]:
+    """Hold the slider and move it, by turns left and right, to a value not seen before.
+
+    Gives the time to the first new picture, and to the last: a large graph's comes in two steps.
+    """
     box, side = page.locator(selector).bounding_box(), [0]
 
-    def once() -> float:
+    def once() -> tuple[float, float]:
         side[0] = 1 - side[0]
         share = 0.08 + 0.65 * side[0] + 0.15 * rng.random()
         grip = page.locator(selector).evaluate(HANDLE)
@@ -86,9 +90,9 @@ def slide(page: Page, selector: str) -> Callable[[], float]:
         page.wait_for_timeout(100)
         page.evaluate("paints.splice(0)")
         page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
-        seconds = (paints(page)[-1] - page.evaluate("pointermove")) / 1000
+        delays = np.array(paints(page)) - page.evaluate("pointermove")
         page.mouse.up()
-        return seconds
+        return delays[delays < delays[0] + STEP_MS][-1] / 1000, delays[-1] / 1000
 
     return once
 
@@ -111,7 +115,7 @@ def tap(page: Page, selector: str, which: int = -1) -> Callable[[], float]:
     return once
 
 
-def by_turns(sides: dict[object, Callable[[], float]], rounds: int) -> dict[object, float]:
+def by_turns(sides: dict[object, Callable], rounds: int) -> dict:
     """The median of each side, after one round of warming up."""
     samples = [{name: once() for name, once in sides.items()} for _ in range(rounds + 1)][1:]
-    return {name: statistics.median(sample[name] for sample in samples) for name in sides}
+    return {name: np.median([sample[name] for sample in samples], axis=0) for name in sides}

@@ -20,7 +20,7 @@ COLOURS = np.array(["#0072b2", "#e69f00", "#009e73"])
 def prepare(n):
     scene = communities(np.random.default_rng([SHOWN, 0]), nodes=n)
     adjacency = np.eye(n, dtype=bool)
-    adjacency[*scene.graph.edge_index] = True
+    adjacency[*scene.edge_index] = True
     layout = nx.spring_layout(nx.from_numpy_array(adjacency), seed=0)
     return scene, adjacency, np.array(list(layout.values())), State().snapshot().model
 
@@ -34,7 +34,7 @@ focus = pn.widgets.IntInput(value=-1, visible=False)
 
 def forward(temperature, noise):
     layer, classifier = network.layers
-    x = scene.graph.x + (noise - scene.noise) * scene.noise_draw
+    x = scene.x + (noise - scene.noise) * scene.noise_draw
     z = np.einsum("nf,fhk->hnk", x, layer.W[:, 0])
     u = z @ layer.a[:, 0, :, None] + (z @ layer.a[:, 1, :, None]).mT
     e = np.where(adjacency, np.where(u > 0, u, 0.2 * u) / temperature, -np.inf)
@@ -48,7 +48,7 @@ def forward(temperature, noise):
 def view(temperature, noise, focused):
     alpha, predicted = forward(temperature, noise)
     graph = figure(width=480, height=480, tools="tap")
-    j, i = scene.graph.edge_index
+    j, i = scene.edge_index
     graph.segment(
         *positions[i].T, *positions[j].T, line_width=1 + 12 * alpha[i, j] * (i == focused)
     )
@@ -56,7 +56,7 @@ def view(temperature, noise, focused):
         {
             "x": positions[:, 0],
             "y": positions[:, 1],
-            "ring": COLOURS[scene.graph.y],
+            "ring": COLOURS[scene.y],
             "disc": COLOURS[predicted],
         }
     )
@@ -76,7 +76,7 @@ def view(temperature, noise, focused):
     cells.selected.on_change(
         "indices", lambda _, __, new: new and focus.param.update(value=int(i[new[0]]))
     )
-    accuracy = pn.pane.Str(f"Accuracy {(predicted == scene.graph.y).mean():.1%}")
+    accuracy = pn.pane.Str(f"Accuracy {(predicted == scene.y).mean():.1%}")
     return pn.Column(accuracy, pn.Row(graph, matrix))
 
 
