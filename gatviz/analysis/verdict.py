@@ -44,7 +44,7 @@ def _evenness(findings: Findings) -> Iterator[Sentence]:
         word = "slightly uneven" if least > SLIGHTLY_UNEVEN else "uneven"
         where = f"in layer {layer + 1} of {len(layers)}, the least even, " * (len(layers) > 1)
         yield Sentence(
-            "Attention is ",
+            "Attention between nodes is " if findings.scoring.learned.readouts else "Attention is ",
             "nearly uniform" if least > NEARLY_UNIFORM else word,
             f": {where}its entropy is {least:.1%} of a plain mean's.",
         )

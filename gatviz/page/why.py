@@ -8,7 +8,6 @@ from gatviz.analysis.explanation import Explanation
 from gatviz.analysis.lookup import joined
 from gatviz.analysis.measures import accuracy
 from gatviz.core.arrays import Array
-from gatviz.core.graph import Graph
 from gatviz.core.prediction import Classes, Prediction, Values
 from gatviz.page.markup import render
 from gatviz.state import questions
@@ -61,19 +60,12 @@ def why_panel(snapshot: Snapshot) -> str:
         snapshot=snapshot,
         about={name: settings[name] for name in about},
         is_ready=is_ready,
-        names=snapshot.memo(_names, snapshot.experiment.graph),
+        names=snapshot.experiment.titles,
         flipped=np.flatnonzero(snapshot.flipped).tolist(),
         unedited=snapshot.unedited and accuracy(snapshot.unedited, snapshot.held_out),
         most_flipped=FLIPPED,
         explained=values,
     )
-
-
-def _names(graph: Graph) -> list[str]:
-    """Where names repeat, as a molecule's elements do, each has its id beside it."""
-    if not graph.has_names or len(set(graph.names)) == graph.n:
-        return graph.names
-    return [f"{name} {own}" for name, own in zip(graph.names, graph.own_ids, strict=True)]
 
 
 def _explained(snapshot: Snapshot, why: Explanation) -> dict[str, Any]:
