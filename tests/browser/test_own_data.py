@@ -89,7 +89,9 @@ def test_a_gephi_export_is_trained_named_and_placed_in_two_clicks(site, visit, g
     discs = app.columns("graph", "discs")
     assert np.ptp(discs["x"]) / np.ptp(discs["y"]) == pytest.approx(2, abs=0.01)
     assert [len(set(np.round(discs[axis], 3))) for axis in "xy"] == [8, 4]
-    assert "Names: 'Label'" in app(".report").inner_text()
+    app(".find").fill("town 19")
+    app(".find").press("Enter")
+    assert "Town 19" in app.settled().focus()
 
 
 def test_menus_apply_without_the_files_and_show_what_applied(site, visit, gephi):
