@@ -96,14 +96,14 @@ def test_a_gephi_export_is_trained_named_and_placed_in_two_clicks(site, visit, g
 
 def test_menus_apply_without_the_files_and_show_what_applied(site, visit, gephi):
     app = visit(site.url).upload(gephi[0])
-    assert "Drop its edges next" in app(".outcome").inner_text()
+    assert "Drop its edges next" in app(".understood").inner_text()
     app.upload(gephi[1])
     for file in gephi:
         file.unlink()
     choose(app, "Role of bank", "Label")
     choose(app, "Direction of the edges", "directed: target attends to source")
     choose(app, "Role of X", "Feature")
-    assert "52 directed edges, 2 features, 2 classes" in app(".outcome").inner_text()
+    assert "52 directed edges, 2 features, 2 classes" in app(".understood").inner_text()
     assert app.root.get_by_label("Role of Y").input_value() == '"features"'
     assert "directed=True, label='bank'" in app(".call").inner_text()
     assert app.press("Undo my choices")(".direction").input_value() == "null"
@@ -116,7 +116,7 @@ def test_a_wrong_drop_can_be_taken_back(site, visit, files, tmp_path):
     (tmp_path / "<i>other.csv").write_text("zoe,<b>yan\na,b\nb,c")
     assert app.upload(tmp_path / "<i>other.csv").picture() == before
     assert "<b>yan" in app(".sheet").inner_text()
-    assert "5 nodes" in app.press("Data")(".outcome").inner_text()
+    assert "5 nodes" in app.press("Data")(".understood").inner_text()
     assert app.press("Earlier: edges.csv, nodes.csv").picture() == before
 
 
