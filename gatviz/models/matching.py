@@ -53,7 +53,14 @@ def with_classes(graph: Graph, trained: Sequence[str]) -> Graph:
     if given and set(given).isdisjoint(trained):
         if _first_clash(trained, given) is not None:
             return graph
-        # One side has only numbers, which can be matched by nothing but their order.
+        # One side has only numbers. Names in alphabetical order say nothing of which is which.
+        named = [list(side) for side in (trained, given) if not all(map(_is_numbered, side))]
+        if any(WITHHELD not in side and side == sorted(side) for side in named):
+            raise InputError(
+                f"The network's classes are {', '.join(trained[:3])}, but this graph's are "
+                f"{', '.join(given[:3])}, and nothing says which is which. Give the graph the "
+                "network's classes with label=, or none with label=False"
+            )
         pairs = ", ".join(f"{a} is {b}" for a, b in zip(given[:3], trained, strict=False))
         note = f"Classes: matched to the network's in order ({pairs})"
         return _changed(graph, note, class_names=[*given, *trained[len(given) :]])
@@ -61,6 +68,10 @@ def with_classes(graph: Graph, trained: Sequence[str]) -> Graph:
     labels = frozen(np.array([*map(names.index, given), UNLABELLED])[graph.labels])
     y = None if graph.y is None else labels
     return _changed(graph, None, class_names=names, labels=labels, y=y)
+
+
+def _is_numbered(name: str) -> bool:
+    return name.removeprefix("Class ").isdigit()
 
 
 def _is_same_layout(trained: Sequence[str], given: list[str]) -> bool:

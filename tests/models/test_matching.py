@@ -77,5 +77,15 @@ def test_letter_case_makes_no_new_class_or_category(network):
 def test_predictions_keep_the_network_s_class_names(network):
     for nodes in (NODES.drop(columns="label"), NODES.replace({"bee": "", "cat": ""})):
         assert trace(nodes, network).graph.class_names == ["ant", "bee", "cat"]
-    numbered = trace(NODES.assign(label=GRAPH.y), network).graph
-    assert "in order (0 is ant, 1 is bee, 2 is cat)" in repr(numbered)
+
+
+def test_numbered_classes_are_never_paired_with_names_by_the_alphabet(network):
+    numbered = gatviz.load(EDGES, NODES.assign(label=GRAPH.y))
+    with pytest.raises(gatviz.InputError, match=r"ant, bee, cat, but .* 0, 1, 2.*label=False"):
+        gatviz.trace(numbered, network)
+    with pytest.raises(gatviz.InputError, match="nothing says which is which"):
+        trace(NODES, gatviz.train(numbered, epochs=1))
+    # Here the user gave each name its number.
+    named = gatviz.Graph(GRAPH.edge_index, GRAPH.x, GRAPH.y, class_names=["bee", "ant", "cat"])
+    paired = gatviz.trace(GRAPH, gatviz.train(named, epochs=1)).graph
+    assert "Class 1 is ant, Class 2 is cat)" in repr(paired)

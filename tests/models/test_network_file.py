@@ -106,4 +106,5 @@ def test_saving_over_a_private_file_keeps_it_private(saved):
 
 def test_a_network_opens_whatever_its_file_is_called(saved):
     renamed = saved.rename(saved.with_name("network.txt"))
-    assert gatviz.trace(random_graph(), renamed).logits.shape == (12, 3)
+    unlabelled = gatviz.load(random_graph(), label=False)
+    assert gatviz.trace(unlabelled, renamed).logits.shape == (12, 3)
