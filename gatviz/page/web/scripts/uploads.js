@@ -2,7 +2,7 @@
 
 import {element, setChildren} from "./dom.js"
 
-const PIECE_BYTES = 2 ** 21
+const PIECE_BYTES = 2 ** 19 // the server decodes each between two frames of other visitors
 
 function asBase64(blob) {
   return new Promise((resolve, reject) => {
