@@ -18,8 +18,7 @@ from benchmarks.graphs import communities
 from benchmarks.hall import move_sliders
 from benchmarks.timing import heading, ms, row, times
 
-LONGEST = 10  # seconds of each kind of work
-PIECE_BYTES = 2**21  # as in uploads.js
+PIECE_BYTES = 2**19  # as in uploads.js
 
 
 def polite(url: str, stop, results) -> None:
@@ -60,10 +59,10 @@ async def heavy(url: str, long_list: bytes, labelled: bytes) -> dict[str, tuple[
     periods = {}
 
     @contextlib.asynccontextmanager
-    async def period(name: str) -> AsyncIterator[None]:
+    async def period(name: str, longest: float = 8) -> AsyncIterator[None]:
         started = time.time()
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(LONGEST):
+            async with asyncio.timeout(longest):
                 yield
         periods[name] = started, time.time()
 
@@ -74,12 +73,13 @@ async def heavy(url: str, long_list: bytes, labelled: bytes) -> dict[str, tuple[
     async with period("Nothing"):
         await asyncio.sleep(6)
     visitor = await Visitor().arrive(url)
-    async with period(f"Sends an edge list of {len(long_list) / 1e6:.0f} MB"):
+    async with period(f"Sends an edge list of {len(long_list) / 1e6:.0f} MB", 60):
         await upload(visitor, "edges.csv", long_list)
-    async with period("Has it read, while a third visitor opens Cora"):
+    async with period("Has it read, while a third visitor opens Cora", 30):
         started = time.perf_counter()
         cora = await (await Visitor().arrive(url, "graph=cora")).settled()
         print(f"Cora opened and trained in {time.perf_counter() - started:.1f} s meanwhile.")
+        cora.leave()
         await visitor.settled()
     visitor.leave()
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -50,9 +51,10 @@ async def deliver(
 ) -> None:
     """Run one of outgoing.py's functions, and pass on its pieces. It waits while each is sent."""
     loop, sent = asyncio.get_running_loop(), 0
+    sending: Future[None] = Future()
 
     def report(news: Any) -> None:
-        nonlocal sent
+        nonlocal sent, sending
         if not isinstance(news, outgoing.Piece):
             progress(news)
             return
@@ -61,16 +63,18 @@ async def deliver(
         try:
             sending.result(PATIENCE_SECONDS)
         except TimeoutError:
-            sending.cancel()
             raise InputError("The download stalled. Try again") from None
         sent += 1
         if sent % 8 == 1:
             progress(f"Sending {name}: {sent * outgoing.PIECE_BYTES / 1e6:.0f} MB")
 
-    if is_remote:
-        end = await processes.run(processes.DOWNLOADS, work, progress=report)
-    else:
-        end = await workers.run(workers.PAGES, partial(work, progress=report))
+    try:
+        if is_remote:
+            end = await processes.run(processes.DOWNLOADS, work, progress=report)
+        else:
+            end = await workers.run(workers.PAGES, partial(work, progress=report))
+    finally:
+        sending.cancel()  # or an abandoned download would keep its place among the workers
     session.outbox["download"] = {"name": name, "content": end, "pieces": sent}
 
 
