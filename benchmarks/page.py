@@ -14,6 +14,7 @@ from benchmarks.graphs import communities as large_graph
 from benchmarks.painting import by_turns, chromium, open_page, settle, slide, tap
 from benchmarks.timing import heading, ms, row, times
 from gatviz.data.scenes import SHOWN, communities
+from gatviz.models import network_file
 from gatviz.state.state import State
 
 ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 5
@@ -29,7 +30,7 @@ def servers(folder: Path) -> dict[str, Server]:
         y=scene.y,
         test_mask=np.ones(300, bool),
     )
-    State().snapshot().model.save(folder / "300.gat")
+    network_file.write(State().snapshot().model, folder / "300.gat")
     large = large_graph(100_000)
     node = np.arange(large.n)  # few labels, so that the page's training ends soon
     split = {"train_mask": node < 160, "val_mask": node // 160 == 1, "test_mask": node >= 320}
