@@ -110,10 +110,9 @@ def test_a_lesson_offline_is_the_lesson_live(site, visit, tmp_path, name):
         offline, live = (app.press(button) for app in apps)
         assert offline.picture() == live.picture()
         assert offline(".lesson p").all_inner_texts() == live(".lesson p").all_inner_texts()
-        assert (
-            offline("aside > section:visible").all_inner_texts()
-            == live("aside > section:visible").all_inner_texts()
-        )
+        # A file cannot make edits, so it shows “Why?” without their controls.
+        shown = "aside > section:visible:not(:has(.why)), .why:visible :is(p, th, td.amount)"
+        assert offline(shown).all_inner_texts() == live(shown).all_inner_texts()
 
 
 def test_the_download_button_gives_the_view_on_screen(site, visit, tmp_path):

@@ -18,7 +18,7 @@ from gatviz.state.snapshot import Snapshot
 
 WHY_FIELDS = (*SHEET_FIELDS, "temperature", "noise", "panel")
 PANEL_FIELDS = (*WHY_FIELDS, "layer", "head")
-EVERY_NODE_UP_TO, WHY_NODES = 64, 300
+EVERY_NODE_UP_TO, WHY_NODES = 64, 200
 
 
 def stored_lesson(cards: list[Card], snapshots: list[Snapshot]) -> dict[str, Any]:
