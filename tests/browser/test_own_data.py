@@ -194,7 +194,8 @@ def test_odd_graphs_work_in_every_panel(site, visit, tmp_path, name):
     app.drag("noise", 1).drag("temperature", 0).click("matrix", 0.5, 0.5)
     assert app('[data-field="graph"]').input_value() == "upload"
     assert sum(app.bars().values()) == pytest.approx(1, abs=0.002)
-    for panel in ("Learn", "The arithmetic", "Test", "Does attention matter?", "Train live"):
+    training = ["Train live"] if "y" in ODD_GRAPHS[name] else []
+    for panel in ("Learn", "The arithmetic", "Test", "Does attention matter?", *training):
         text = app.press(panel).root.inner_text()
         assert not {"nan", "NaN", "nan%", "inf", "undefined"} & set(text.split())
         assert app.notice() == ""
