@@ -27,7 +27,7 @@ def servers(folder: Path) -> dict[str, Server]:
         folder / "300.npz",
         edge_index=scene.edge_index,
         x=scene.x,
-        y=scene.y,
+        y=np.array(scene.class_names)[scene.y],
         test_mask=np.ones(300, bool),
     )
     network_file.write(State().snapshot().model, folder / "300.gat")

@@ -4,10 +4,14 @@ import asyncio
 import socket
 
 import psutil
-import pytest
 from driving import Server
 from sessions import has_ended, until
 from visitors import Visitor
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def test_two_processes_answer_a_crowd_from_an_origin_in_capitals_and_end_on_sigterm(tmp_path):
@@ -26,6 +30,4 @@ def test_two_processes_answer_a_crowd_from_an_origin_in_capitals_and_end_on_sigt
         assert len(children) == 2
         server.process.terminate()
         assert server.process.wait(20) == 0
-        asyncio.run(until(lambda: all(map(has_ended, children)), 20))
-        with pytest.raises(ConnectionRefusedError):
-            socket.create_connection(("127.0.0.1", server.port))
+        asyncio.run(until(lambda: all(map(has_ended, children)) and not listens(server.port), 20))
