@@ -114,7 +114,11 @@ def _baselines(findings: Findings) -> Iterator[Sentence]:
     else:
         yield Sentence("The model is ", plain[0], f" than a retrained plain mean ({plain[1]}).")
         doubt = plain[0] == "better" and with_skip[0] != "better"
-        end = ", so attention may only stand in for a skip path." if doubt else "."
+        end = (
+            ", so this test cannot rule out that attention stands in for a skip path."
+            if doubt
+            else "."
+        )
         yield Sentence("It is ", with_skip[0], f" than one with skip ({with_skip[1]}){end}")
     if "features_alone" in findings.results:
         standing, score = _against(findings, "features_alone")

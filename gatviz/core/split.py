@@ -22,7 +22,9 @@ def split_of(graph: Graph) -> Split:
     """
     labelled = graph.labels != UNLABELLED
     if not labelled.any():
-        raise InputError("Training needs labels, and no node of this graph has one")
+        columns = ", ".join(map(repr, graph.could_label[:4]))
+        advice = f"; choose a column with label=, such as {columns}" if columns else ""
+        raise InputError(f"Training needs labels, and no node of this graph has one{advice}")
     masks = graph.train_mask, graph.val_mask, graph.test_mask
     train, validation, test = (None if mask is None else mask & labelled for mask in masks)
     free = labelled & ~np.any([np.zeros_like(labelled), *(m for m in masks if m is not None)], 0)

@@ -19,7 +19,6 @@ from gatviz.layout.points import coordinates
 
 MOST_EDGES = 40_000
 HALF = 0.503  # a little overlap hides the seam between two halves
-CALM = 0.75  # with every edge drawn, each is a little thinner
 MOST_TIPS = 3_000
 CROWD = 12_000  # more lines than this are translucent, or they would merge into a blot
 ALONG = np.linspace(0, 1, 17)
@@ -66,7 +65,7 @@ def draw_halves(
         sheet.key.notes.append(f"The {len(drawn):,} strongest of {on_edge.sum():,} weights.")
     source, target, values = source[drawn], target[drawn], values[drawn]
     halves = np.column_stack([z[source], z[source] + HALF * (z[target] - z[source])])
-    width, style = CALM * scale.width(values), {"zorder": 3, "alpha": _opacity(len(drawn))}
+    width, style = marks.CALM * scale.width(values), {"zorder": 3, "alpha": _opacity(len(drawn))}
     sheet.lines(halves, band or width, capstyle="butt", **style, **scale.paint(values))
     if band is not None:  # a round end at the atom fills the corner between two bands
         ends = halves[:, :1] + np.diff(halves) * (0, 0.01)

@@ -16,7 +16,7 @@ NOTHING = -99_999  # in a column of whole numbers: not known
 FONT = "Inter, system-ui, Helvetica, Arial, sans-serif"
 EDGE_LEVELS = 65  # how many widths an edge can have
 _OF_MARKS = ["RING", "RING_WIDTH", "DISC", "CROSS", "HALO", "NAMED_NODES", "NAMED_LINKS"]
-_OF_MARKS += ["TIP_FROM", "BEYOND_BEND", "BEYOND_DASHES", "BEYOND_PER_NODE", "MOST_BEYOND"]
+_OF_MARKS += ["CALM", "TIP_FROM", "BEYOND_BEND", "BEYOND_DASHES", "BEYOND_PER_NODE", "MOST_BEYOND"]
 
 
 def for_scripts() -> dict[str, Any]:

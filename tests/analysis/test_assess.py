@@ -108,7 +108,7 @@ def with_right_answers(report, **counts):
         ({"uniform": 68}, "makes no clear difference"),
         ({"uniform": 80}, "raises accuracy"),
         ({"majority": 80}, "worse than always answering"),
-        ({"plain_mean": 50, "plain_mean_with_skip": 70}, "may only stand in for a skip path"),
+        ({"plain_mean": 50, "plain_mean_with_skip": 70}, "stands in for a skip path"),
         ({"plain_mean": 50, "plain_mean_with_skip": 50}, "better than one with skip (62.5%)."),
         ({"features_alone": 80}, "worse than using no edges"),
     ],

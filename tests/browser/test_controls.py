@@ -86,7 +86,7 @@ def test_a_double_click_acts_once_unless_the_button_is_for_repeating(site, visit
     app = visit(f"{site.url}?focus=22&panel=whatif")
     button = lambda name: app.root.get_by_role("button", name=name, exact=True)  # noqa: E731
     slow_double_click(app, app('[data-key^="cut"]').first)
-    assert app.readouts()["What if"] == "1 edit"
+    assert app.readouts()["Changed"] == "1 edit"
 
     slow_double_click(app, button("Zoom into the matrix"))
     left, right, *_ = box_of(app, "matrix")

@@ -139,7 +139,7 @@ def test_the_download_keeps_the_switches_the_theme_the_edits_and_the_kind_menu(
     for app in (live, offline):
         app.choose("kind", "gatv2")('[data-field="heads"]').press("ArrowRight")
     assert offline.settled().readouts() == live.settled().readouts()
-    assert (offline.bars(), offline.readouts()["What if"]) == (live.bars(), "1 edit")
+    assert (offline.bars(), offline.readouts()["Changed"]) == (live.bars(), "1 edit")
 
 
 def test_a_downloaded_lesson_opens_at_its_step_and_has_an_ending(site, visit, tmp_path):

@@ -37,7 +37,7 @@ def test_a_student_with_a_calculator_can_check_the_arithmetic(site, visit, kind)
     def leaky(u):
         return np.where(u > 0, u, 0.2 * u)
 
-    app("summary").first.click()
+    app(".worked summary").first.click()
     W = [[number_in(w) for w in row.split()] for row in app("details[open] tr").all_inner_texts()]
     z, own = numbers(app, "W h_j"), app("tr[data-node] th").all_inner_texts().index("itself")
     check(z, numbers(app, "h_j") @ np.transpose(W))

@@ -215,3 +215,11 @@ def test_bad_settings_are_named(arguments, message):
 def test_no_labels_is_a_clear_error():
     with pytest.raises(gatviz.InputError, match="needs labels"):
         gatviz.train(gatviz.Graph([], np.ones(3)))
+
+
+def test_without_labels_the_error_offers_the_columns_that_could_serve(tmp_path):
+    (tmp_path / "edges.csv").write_text("source,target\na,b\nb,c\nc,d\nd,e\ne,f\n")
+    rows = (f"{node},{'left' if node < 'd' else 'right'}" for node in "abcdef")
+    (tmp_path / "nodes.csv").write_text("\n".join(["id,shelf", *rows]))
+    with pytest.raises(gatviz.InputError, match="label=, such as 'shelf'"):
+        gatviz.train(gatviz.load(tmp_path / "edges.csv", tmp_path / "nodes.csv"))

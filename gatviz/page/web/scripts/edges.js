@@ -5,7 +5,7 @@ import {SHARED} from "./shared.js"
 const EDGES_PER_STROKE = 16 // a stroke each is slow to issue, and one for all is slow to fill
 const MOST_EDGES = 40000
 const FEW_EDGES = 2000 // with fewer, a thin line under the weights keeps weak edges in sight
-const LEAST_TIP_PIXELS = 2
+const LEAST_TIP_PIXELS = 1.6
 const BAND = 1.5 // under a bond, a weight is drawn this much wider
 
 // Collects segments of one style into a few rows of a multi_line glyph.
@@ -28,7 +28,7 @@ export function edgeStyle(shade, {relative, scene}, look, radius) {
   const level = Math.round(shade * (widths.length - 1))
   const [strong, pale] = relative ? ["relative", "pale"] : ["alpha", "readout"] // a molecule's ink must show on it
   return {
-    line_width: Math.max(widths[level] * Math.max(radius, 3) * (scene.molecule ? BAND : 1), 0.4),
+    line_width: Math.max(widths[level] * Math.max(radius, 3) * (scene.molecule ? BAND : SHARED.CALM), 0.4),
     line_color: paletteColour(look.palettes[scene.molecule ? pale : strong], shade),
     line_alpha: SHARED.EDGE_OPACITIES[level],
   }
