@@ -57,9 +57,9 @@ class Client:
                 await asyncio.sleep(0.005)
         return {name: part for message in self.messages for name, part in message.items()}
 
-    async def download(self, what):
+    async def download(self, what, request="download"):
         """The file's name and content."""
-        end = (await self.ask(("download", what)))["download"]
+        end = (await self.ask((request, what)))["download"]
         pieces = [gzip.decompress(m["piece"]["gzipped"]) for m in self.messages if "piece" in m]
         assert len(pieces) == end["pieces"]
         return end["name"], b"".join([*pieces, end["content"]])

@@ -183,3 +183,17 @@ def test_an_offline_file_from_a_worker_is_the_one_that_python_writes(tmp_path):
     assert name == "gatviz.html"
     assert content.endswith(b"</html>")
     assert len(content) == pytest.approx((tmp_path / "page.html").stat().st_size, rel=0.01)
+
+
+def test_a_worker_draws_the_figure_of_a_graph_that_is_not_small(monkeypatch):
+    graph, jobs, job = block_graph(150), [], processes.Job
+    monkeypatch.setattr(processes, "Job", lambda *a: jobs.append(1) or job(*a))
+
+    async def scenario():
+        client = Client(State.showing(graph, gatviz.train(graph, epochs=1)))
+        await client.ask(("hello", None), ("set", {"focus": 3}))
+        return await client.download(["matrix", "svg"], "figure")
+
+    name, content = asyncio.run(scenario())
+    assert (name, jobs) == ("gatviz-matrix.svg", [1])
+    assert content.rstrip().endswith(b"</svg>")
