@@ -8,7 +8,7 @@ from gatviz.core.errors import InputError
 torch = pytest.importorskip("torch")
 pytest.importorskip("torch_geometric")
 
-from pyg_models import make, module, ring, run  # noqa: E402
+from pyg_models import films, make, module, ring, run  # noqa: E402
 from torch_geometric import nn  # noqa: E402
 
 from gatviz.data.pyg_data import convert  # noqa: E402
@@ -70,8 +70,8 @@ def test_regression_and_several_labels():
 
 
 def test_output_says_what_the_labels_cannot():
-    model, data = ending_in(lambda h: h - 2, 1), ring(9, y=torch.arange(9.0) % 3)
-    assert run(model, data).prediction is None
+    model, data = ending_in(lambda h: h - 2, 1), ring(9, y=torch.arange(9.0) % 2)
+    assert run(model, data).task == "classes"
     prediction = run(model, data, output="values").prediction
     assert_allclose(prediction.error, np.abs(prediction.output[:, 0] - data.y.numpy()))
     assert run(ending_in(lambda h: h, 3), data, output="none").prediction is None
@@ -129,3 +129,39 @@ def test_a_tiny_part_of_a_graph_keeps_the_wholes_task():
         prediction = model.predict(shown)
         assert (prediction.task, prediction.per_graph) == ("values", False)
         assert_array_equal(prediction.output, model.run(shown).output)
+
+
+@pytest.mark.parametrize("y", [None, torch.tensor([4]), torch.tensor([2.0])])
+def test_one_number_for_a_new_or_counted_graph_is_a_value(y):
+    model, data = ending_in(lambda h: h.mean(0, keepdim=True) - 3, 1), ring(9, y=y)
+    trace = run(model, data)
+    assert (trace.task, trace.per_graph) == ("values", True)
+    assert_allclose(trace.predicted, model(data.x, data.edge_index).detach())
+    assert_array_equal(trace.prediction.truth, [[np.nan if y is None else y.item()]])
+
+
+def test_several_numbers_for_a_new_graph_are_not_taken_for_classes():
+    model, data = ending_in(lambda h: h.mean(0, keepdim=True), 3), ring(9, y=None)
+    trace = run(model, data)
+    assert trace.prediction is None
+    assert "output=" in trace.left_out[0]
+    assert not trace.is_partial
+    assert run(model, data, output="values").predicted.shape == (1, 3)
+    certain = ending_in(lambda h: h.mean(0, keepdim=True).log_softmax(1), 3)
+    assert run(certain, data).predicted.shape == (1,)
+
+
+def test_a_typed_link_predictor_gets_its_links():
+    def forward(self, x_dict, edge_index_dict, edge_label_index):
+        z = self.conv(x_dict, edge_index_dict)
+        return (z[key[0]][edge_label_index[0]] * z[key[2]][edge_label_index[1]]).sum(1)
+
+    data = films()
+    key = data.edge_types[0]
+    links = data[key].edge_label_index = data[key].edge_index[:, :2]
+    model = module(forward, conv=nn.HGTConv(-1, 4, data.metadata()))
+    expected = model(data.x_dict, data.edge_index_dict, links).detach()
+    assert_allclose(TorchModel(model).output(convert(data)), expected, atol=1e-6)
+    del data[key].edge_label_index
+    with pytest.raises(InputError, match=r"data\.x_dict"):
+        run(model, data, call=lambda model, data: model(data.x_dict))

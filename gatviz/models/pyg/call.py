@@ -14,6 +14,7 @@ from gatviz.core.errors import InputError
 from gatviz.models.pyg.record import Pass
 
 ADVICE = "To call it another way, pass call=lambda model, data: model(data.x, data.edge_index, …)"
+TYPED_ADVICE = ADVICE.replace("data.x, data.edge_index", "data.x_dict, data.edge_index_dict")
 EDGE_NAMES = ("edge_index", "adj_t", "adj", "edges")
 EDGE_FEATURES = ("edge_attr", "edge_feat", "edge_weight", "edge_emb")
 OPTIONAL = ("edge_attr", "edge_weight", "edge_type", "batch", "pos")
@@ -54,6 +55,9 @@ class Caller:
                 value = held.get(name, edges) if self._is_dense else edges
             elif name == "x" or (name in held and (needed or name in (*OPTIONAL, "mask"))):
                 value = held.get(name)
+                if parameter.name == "edge_label_index" and isinstance(value, dict):
+                    # A link predictor scores the links of one relation.
+                    value = next(iter(value.values())) if len(value) == 1 else value
             elif not needed:
                 continue
             elif place == 0:

@@ -13,7 +13,7 @@ from gatviz.core.errors import InputError
 from gatviz.data.pyg_values import edge_list, to_numpy
 from gatviz.models.pyg import on_edges
 from gatviz.models.pyg.internals import Softmax
-from gatviz.models.pyg.record import Call, Pass
+from gatviz.models.pyg.record import Call, Pass, Site
 from gatviz.models.pyg.tap import Tap
 
 GATS = (nn.GATConv, nn.GATv2Conv)
@@ -82,11 +82,7 @@ def _leave(run: Pass, *_: Any) -> None:
 
 
 def _unreadable(run: Pass, part: torch.nn.Module, *_: Any, path: str) -> None:
-    title = f"{path} ({type(part).__name__})".strip()
-    run.is_partial = True
-    run.left_out[
-        f"Attention in {title} is neither shown nor changed: it has no softmax to read."
-    ] = None
+    run.leave_out(Site(path, part, [], None), "it has no softmax to read")
 
 
 def _pooled(run: Pass, pool: torch.nn.Module, args: Any, kwargs: Any, output: Any) -> None:

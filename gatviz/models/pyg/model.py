@@ -17,10 +17,10 @@ from gatviz.core.trace import AS_TRAINED, Conditions, LayerTrace, Trace, Trained
 from gatviz.data.pyg_values import to_numpy
 from gatviz.models import outputs
 from gatviz.models.pyg import hooks
-from gatviz.models.pyg.call import ADVICE, Caller, check_edge_features
+from gatviz.models.pyg.call import ADVICE, TYPED_ADVICE, Caller, check_edge_features
 from gatviz.models.pyg.copy import private_copy
-from gatviz.models.pyg.data import fixed_features, to_data
-from gatviz.models.pyg.output import find, stays_bounded, tensors
+from gatviz.models.pyg.data import fixed_features, is_typed, to_data
+from gatviz.models.pyg.output import UNCLEAR, find, is_unclear, lone_value, stays_bounded, tensors
 from gatviz.models.pyg.record import Pass
 from gatviz.models.pyg.tap import Tap
 
@@ -64,13 +64,15 @@ class TorchModel(TrainedElsewhere):
         with _RUNNING:
             record, output = self._traced(graph, conditions, x)
             self._latest = tuple(layer.trace(graph.n, self._shared) for layer in record.layers)
+            read = self._read(output, graph)
+            unclear = read.pop("left_out", ())
             trace = Trace(
                 graph,
                 self._latest,
                 readouts=tuple(record.readouts),
-                left_out=(*record.left_out, *self._scripted),
-                is_partial=record.is_partial or bool(self._scripted),
-                **self._read(output, graph),
+                left_out=(*record.left_out, *self._scripted, *unclear),
+                is_partial=bool(record.unread or self._scripted),
+                **read,
             )
             self._describe(trace)
             return trace
@@ -82,7 +84,7 @@ class TorchModel(TrainedElsewhere):
     def output(self, graph: Graph, x: Features | None = None) -> Any:
         """Whatever the model returns, with nothing recorded."""
         data = self.data(graph, x)
-        return self._forward(lambda: self._call(self._model, data))
+        return self._forward(graph, lambda: self._call(self._model, data))
 
     def returned(self, graph: Graph, conditions: Conditions) -> tuple[Any, Any]:
         with _RUNNING:
@@ -115,7 +117,7 @@ class TorchModel(TrainedElsewhere):
             more = f" (And {len(trace.left_out) - 1} more.)" * (len(trace.left_out) > 1)
             self.description += f". {trace.left_out[0]}{more}"
 
-    def _forward(self, forward: Callable[[], Any]) -> Any:
+    def _forward(self, graph: Graph, forward: Callable[[], Any]) -> Any:
         device = self._like.device
         with (
             _RUNNING,
@@ -132,7 +134,8 @@ class TorchModel(TrainedElsewhere):
                 raise
             except Exception as error:
                 cause = " ".join(f"{type(error).__name__}: {error}".split())[:200].rstrip(".: ")
-                raise InputError(f"The model failed on this graph ({cause}). {ADVICE}") from error
+                advice = TYPED_ADVICE if is_typed(graph) else ADVICE
+                raise InputError(f"The model failed on this graph ({cause}). {advice}") from error
 
     def _traced(
         self, graph: Graph, conditions: Conditions = AS_TRAINED, x: Features | None = None
@@ -141,15 +144,15 @@ class TorchModel(TrainedElsewhere):
         held = {name for store in data.stores for name in store}
         record = Pass(graph, conditions, data)
         output = self._forward(
-            lambda: self._tap.watch(record, lambda: self._call(self._model, data))
+            graph, lambda: self._tap.watch(record, lambda: self._call(self._model, data))
         )
         if self._tap.uses.settle():
             return self._traced(graph, conditions, x)
         if not record.layers and not record.readouts:
+            none = f"No softmax over edges or nodes ran in {type(self._model).__name__}."
+            why = [*record.left_out, *self._scripted, none][0]
             raise InputError(
-                next(iter([*record.left_out, *self._scripted]), None)
-                or f"No softmax over edges or nodes ran in {type(self._model).__name__}. Attention "
-                "that is computed another way can be passed to gatviz.recorded"
+                f"{why} Attention that is computed another way can be passed to gatviz.recorded"
             )
         check_edge_features(self._call, record, held)
         alphas = [alpha for layer in record.layers for alpha in layer.alphas]
@@ -161,8 +164,12 @@ class TorchModel(TrainedElsewhere):
         """Trace's arguments for what the model returned."""
         task, stated = outputs.task_of(graph, self._output), self._output is not None
         found = None if self._output == "none" else find(output, graph, task, stated)
+        if found is None and not stated and (found := lone_value(output, graph)):
+            task = "values"
         if found is None:
             return {"output": None}
+        if not stated and is_unclear(found, graph):
+            return {"output": None, "left_out": (UNCLEAR,)}
 
         def is_bounded() -> bool:
             if self._bounded is None:

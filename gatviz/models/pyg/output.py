@@ -21,6 +21,10 @@ AMBIGUOUS = (
     "No predictions are shown, since several of the model's outputs could be its predictions. "
     "Choose one, as in call=lambda model, data: model(data.x, data.edge_index)[1]"
 )
+UNCLEAR = (
+    "No predictions are shown, since the data has no y to say what the model's output means. "
+    "Pass output='logits', 'values' or 'labels'."
+)
 
 
 class Found(NamedTuple):
@@ -63,6 +67,26 @@ def find(output: Any, graph: Graph, task: str, stated: bool) -> Found | None:
             warnings.warn(AMBIGUOUS, stacklevel=1)
             return None
     return found[0]
+
+
+def lone_value(output: Any, graph: Graph) -> Found | None:
+    """One number a row, where it cannot stand for one of two classes: with no y, or with counts."""
+    whole = batches.whole(graph)
+    is_counted = whole.targets is None and len(whole.class_names) > 2
+    if not (is_counted or not (_has_truth(whole) or whole.class_names or is_typed(whole))):
+        return None
+    found = find(output, graph, "values", True) if len(tensors(output)) == 1 else None
+    return found if found and found.scores.shape[1] == 1 else None
+
+
+def is_unclear(found: Found, graph: Graph) -> bool:
+    """Whether a graph's columns could be classes or quantities, as for a molecule with no y."""
+    whole, scores = batches.whole(graph), found.scores
+    if not found.per_graph or scores.shape[1] == 1 or _has_truth(whole) or whole.class_names:
+        return False
+    return not any(
+        ((p >= 0).all() & ((p.sum(1) - 1).abs() < 1e-4).all()) for p in (scores, scores.exp())
+    )
 
 
 def stays_bounded(

@@ -80,7 +80,7 @@ class Pass:
         self.layers: list[Layer] = []
         self.readouts: list[Readout] = []
         self.left_out: dict[str, None] = {}  # sentences, in order and without repeats
-        self.is_partial = False  # some attention is out of sight and reach
+        self.unread: set[str] = set()  # the parts whose attention is out of sight and reach
         self.all_softmax = True
         self.pairs: tuple[Array, Array, Array] | None = None  # of the latest dense layer
         self.calls: list[Call] = []  # those that have not returned yet
@@ -93,9 +93,10 @@ class Pass:
             if name in store
         ]
 
-    def leave_out(self, site: Site, why: str) -> None:
-        self.is_partial = True
-        self.left_out[f"Attention in {site.title} is neither shown nor changed: {why}."] = None
+    def leave_out(self, site: Site | str, why: str) -> None:
+        title = site if isinstance(site, str) else site.title
+        self.unread.add(title)
+        self.left_out[f"Attention in {title} is neither shown nor changed: {why}."] = None
 
     def add(
         self,

@@ -13,6 +13,7 @@ from torch_geometric.utils import scatter
 
 from gatviz.core.errors import InputError
 from gatviz.models.pyg import internals, on_edges, on_pairs
+from gatviz.models.pyg.gates import WHY, Gates
 from gatviz.models.pyg.internals import Softmax
 from gatviz.models.pyg.record import Pass, Site
 from gatviz.models.pyg.uses import Uses
@@ -28,7 +29,8 @@ class Tap(TorchFunctionMode):
         self.steered_softmax = False
         self._model = model
         self._paths = {id(part): path for path, part in model.named_modules()}
-        self.uses = Uses()
+        self.uses, self._gates = Uses(), Gates()
+        self._dealt_with = False  # the running operation gave weights that are shown or left out
         self._exponentiated = False
         self._handlers: dict[str, Callable[..., Any]] = {
             **dict.fromkeys(internals.DIVISIONS, self._division),
@@ -44,13 +46,25 @@ class Tap(TorchFunctionMode):
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         name, kwargs = getattr(func, "__name__", ""), kwargs or {}
+        self._dealt_with = False
         if handler := self._handlers.get(name):
             result = handler(_caller(), func, *args, **kwargs)
         else:
             result = func(*args, **kwargs)
         if self.uses.followed:
             self.uses.see(name, [*args, *kwargs.values()], result)
+        self._gates.see(name, [*args, *kwargs.values()], result)
+        if self._dealt_with:
+            self._gates.was_read(result)
+        elif (kind := name.strip("_")) in WHY and not self.only_steering:
+            self._gate(kind, dict(zip(("input", "dim"), args, strict=False)) | kwargs, result)
         return result
+
+    def _gate(self, kind: str, given: dict[str, Any], result: torch.Tensor) -> None:
+        frame = _caller()
+        is_gate = self._gates.is_gate(kind, result, given.get("dim") or 0)
+        if is_gate and not internals.in_pyg_softmax(frame):
+            self._gates.start(result, kind, self.site(frame), given["input"])
 
     def site(self, frame: FrameType | None) -> Site:
         """The innermost part of the model that is running at `frame`."""
@@ -72,9 +86,12 @@ class Tap(TorchFunctionMode):
     def watch(self, run: Pass, forward: Callable[[], Any]) -> Any:
         self.run, self._exponentiated, self.only_steering = run, False, False
         self.uses.followed.clear()
+        self._gates = Gates()
         try:
             with self:
-                return forward()
+                output = forward()
+            self._gates.report(run)
+            return output
         finally:
             del self.run
 
@@ -96,7 +113,7 @@ class Tap(TorchFunctionMode):
         site = self.site(frame)
         for _, targets in on_edges.edges_in_reach(site):
             if len(result) == len(targets) > 0 and _sums_to_one(result, targets.long()):
-                self._exponentiated = False
+                self._exponentiated, self._dealt_with = False, True
                 over = Softmax(result.log(), targets.long(), None, 0)
                 return result.copy_(on_edges.attend(self.run, site, over, result))
         is_square = result.dim() > 1 and result.shape[-1] == result.shape[-2] > 1
@@ -111,7 +128,7 @@ class Tap(TorchFunctionMode):
         return alpha if inside is None else self._pyg_softmax(inside, alpha)
 
     def _pyg_softmax(self, frame: FrameType, alpha: torch.Tensor) -> torch.Tensor:
-        over = internals.softmax_arguments(frame)
+        over, self._dealt_with = internals.softmax_arguments(frame), True
         if self.only_steering:
             self.steered_softmax = True
             return on_edges.steered(self.run, over, alpha)
@@ -151,6 +168,7 @@ class Tap(TorchFunctionMode):
         return alpha
 
     def _on_pairs(self, site: Site, layout: Any, scores: torch.Tensor, alpha: torch.Tensor) -> Any:
+        self._dealt_with = True
         if isinstance(layout, on_pairs.Grid):
             return on_pairs.attend(self.run, site, layout, scores, alpha)
         self.run.leave_out(site, layout or on_pairs.NOT_NODES)

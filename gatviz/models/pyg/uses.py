@@ -30,13 +30,13 @@ class Uses:
             self.followed[id(alpha)] = alpha, {line}
 
     def see(self, operation: str, inputs: list[Any], result: Any) -> None:
-        sources = [self.followed[id(x)][1] for x in _flat(inputs) if id(x) in self.followed]
+        sources = [self.followed[id(x)][1] for x in flat(inputs) if id(x) in self.followed]
         lines = set().union(*sources)
         if lines and operation.strip("_") in PRODUCTS:
             self._used |= lines
             self.followed = {k: v for k, v in self.followed.items() if v[1] - self._used}
         elif lines:
-            self.followed |= {id(x): (x, lines) for x in _flat([result]) if torch.is_tensor(x)}
+            self.followed |= {id(x): (x, lines) for x in flat([result]) if torch.is_tensor(x)}
 
     def settle(self) -> bool:
         """End a pass. True if it took a softmax for attention that was not, and must be redone."""
@@ -46,5 +46,5 @@ class Uses:
         return bool(unused)
 
 
-def _flat(items: list[Any]) -> list[Any]:
+def flat(items: list[Any]) -> list[Any]:
     return [x for item in items for x in (item if isinstance(item, list | tuple) else [item])]
