@@ -162,6 +162,14 @@ class Graph:
         """The edges that attention runs over: sorted by target, with self-loops."""
         return Edges.with_self_loops(self.edge_index, self.n)
 
+    def joins(self, source: Array, target: Array) -> Array:
+        """Which of these pairs of two different nodes an edge joins, in either direction."""
+        asked = np.zeros(self.n, bool)
+        asked[source] = True
+        one, other = self.edge_index[:, asked[self.edge_index].any(axis=0)]
+        keys = np.append(one * self.n + other, other * self.n + one)
+        return np.isin(source.astype(np.int64) * self.n + target, keys) & (source != target)
+
     @cached_property
     def directed(self) -> bool:
         """Whether some edge lacks its reverse."""

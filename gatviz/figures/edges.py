@@ -30,12 +30,6 @@ def strongest(values: Array, among: Array, count: int) -> Array:
     return among[np.argsort(-values[among], kind="stable")[:count]]
 
 
-def joined(graph: Graph, source: Array, target: Array) -> Array:
-    """Whether an edge of the graph joins each pair, either way."""
-    one, other = undirected(graph.edge_index, graph.n).nonzero()
-    return np.isin(source * graph.n + target, one.astype(np.int64) * graph.n + other)
-
-
 def note_repeats(sheet: Sheet, cells: Cells) -> None:
     pairs = cells.source * cells.n + cells.target
     if cells.relation is not None and len(np.unique(pairs)) < len(pairs):
@@ -59,7 +53,7 @@ def draw_halves(
     """A node's half of an edge shows what the other end takes from it. A `band` is one width."""
     weights = shown.weights
     source, target, values = weights.cells.source, weights.cells.target, shown.values(weights)
-    on_edge = joined(shown.graph, source, target) if weights.dense else source != target
+    on_edge = shown.graph.joins(source, target) if weights.dense else source != target
     drawn = strongest(values, np.flatnonzero(on_edge), MOST_EDGES)[::-1]
     if len(drawn) < on_edge.sum():
         sheet.key.notes.append(f"The {len(drawn):,} strongest of {on_edge.sum():,} weights.")

@@ -10,6 +10,7 @@ from gatviz.analysis.explanation import Explanation
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.figures import colours, edges, lettering, marks, whole
+from gatviz.figures.bonds import is_molecule
 from gatviz.figures.marks import WORDS
 from gatviz.figures.nodes import Look, draw_nodes, look_of, name_nodes
 from gatviz.figures.quantities import fitted_top
@@ -42,7 +43,7 @@ def draw_explanation(sheet: Sheet, shown: Selection, why: Explanation) -> None:
     look, scale = look_of(shown, sheet.theme), _effect_scale(shown, why, sheet.theme)
     links = links_of(why, shown.nodes)
     sheet.open()
-    if whole.is_molecule(shown):
+    if is_molecule(shown.graph):
         _draw_on_molecule(sheet, shown, links, scale.under_ink(sheet.theme))
     else:
         _draw_on_graph(sheet, shown, why, links, scale, look)
@@ -119,7 +120,7 @@ def _draw_links(
 
 def _draw_on_molecule(sheet: Sheet, shown: Selection, links: Links, scale: Scale) -> None:
     z, _ = whole.place(sheet, shown, named=False, highlights=False)
-    is_bond = edges.joined(shown.graph, *links.ends)
+    is_bond = shown.graph.joins(*links.ends)
     if not is_bond.all():
         share = links.flow[~is_bond].sum() / (links.flow.sum() or 1)
         sheet.key.notes.append(f"Not drawn: the {share:.0%} of flow between atoms with no bond.")

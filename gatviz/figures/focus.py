@@ -62,7 +62,7 @@ def _links(
 
 
 def _is_beyond(shown: Selection, weights: Weights, nodes: Array, ends: Array) -> Array:
-    return ~edges.joined(shown.graph, nodes, ends) if weights.dense else np.zeros(len(nodes), bool)
+    return ~shown.graph.joins(nodes, ends) if weights.dense else np.zeros(len(nodes), bool)
 
 
 def _centre(

@@ -9,6 +9,7 @@ from gatviz.analysis.explanation import Explanation
 from gatviz.core.errors import InputError
 from gatviz.core.trace import Trace
 from gatviz.figures import edges, focus, marks, whole
+from gatviz.figures.bonds import is_molecule
 from gatviz.figures.explained import draw_explanation, selection_of
 from gatviz.figures.molecules import draw_molecule
 from gatviz.figures.nodes import draw_nodes, look_of, name_nodes, shaded
@@ -60,7 +61,7 @@ def plot_graph(
 
 
 def _draw_trace(sheet: Sheet, shown: Selection) -> None:
-    molecule = whole.is_molecule(shown) and not shown.near
+    molecule = is_molecule(shown.graph) and not shown.near
     is_readout, focused = shown.readout_alpha is not None, shown.focused is not None
     if is_readout and (focused or shown.colour != "class"):
         raise InputError("A readout colours every node, so it goes with neither focus nor colour")

@@ -4,11 +4,12 @@ import numpy as np
 
 from gatviz.core.arrays import Array
 from gatviz.figures import edges, focus
+from gatviz.figures.bonds import has_letter
 from gatviz.figures.nodes import Look
 from gatviz.figures.scales import Scale
 from gatviz.figures.selection import Selection
 from gatviz.figures.sheet import Sheet
-from gatviz.figures.skeleton import draw_skeleton, has_letter
+from gatviz.figures.skeleton import draw_skeleton
 
 BAND, LOOP, LETTERED_LOOP, DISC = 0.95, 1.3, 1.8, 2.3  # in node radii
 

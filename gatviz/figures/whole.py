@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from gatviz.core.arrays import Array
 from gatviz.core.prediction import Classes, Values
-from gatviz.figures import colours, edges, skeleton
+from gatviz.figures import bonds, colours, edges
 from gatviz.figures.marks import WORDS
 from gatviz.figures.nodes import Look, draw_nodes
 from gatviz.figures.selection import Selection
@@ -14,20 +14,15 @@ from gatviz.layout.density import density
 from gatviz.layout.spring_layout import node_radius
 
 MOST_NODES = 20_000  # a larger graph is drawn as a density image
-MOST_ATOMS = 300  # a larger molecule's letters could not be read
 HIGHLIGHT_SHARE = 0.014  # of the picture's width: the least radius of a highlighted node
-
-
-def is_molecule(shown: Selection) -> bool:
-    return shown.graph.bonds is not None and shown.graph.n <= MOST_ATOMS
 
 
 def place(sheet: Sheet, shown: Selection, named: bool, highlights: bool) -> tuple[Array, float]:
     """Frame the graph. Returns each node's place, and the size of one that is not highlighted."""
     xy = shown.positions.astype(float)
     z, span = xy @ [1, 1j], np.ptp(xy, axis=0).max() or 1
-    if is_molecule(shown):
-        sheet.frame(z, skeleton.atom_radius(shown.graph, z), 1.8, largest=11)
+    if bonds.is_molecule(shown.graph):
+        sheet.frame(z, bonds.atom_radius(shown.graph, z), 1.8, largest=11)
         return z, 1
     radius = node_radius(len(z)) * span * 1.08
     if 1 < len(z) <= MOST_NODES:  # the user's own positions may lie closer than a layout's

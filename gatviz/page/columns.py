@@ -13,7 +13,7 @@ from gatviz.layout.arrangement import Arrangement
 from gatviz.layout.density import density
 from gatviz.layout.spring_layout import node_radius
 from gatviz.page.constants import BITS_DECIMALS, MOST_NODES
-from gatviz.page.window import Window, joined
+from gatviz.page.window import Window
 from gatviz.state.experiment import Experiment, Roles
 
 Columns = dict[str, Any]
@@ -105,7 +105,8 @@ def _edges(
         columns["rowSize"] = cells.row_size[chosen].astype(np.int32)
         most = cells.entropy(1 / cells.row_size[None])[0, nodes] if cells.per_relation else most
     if is_dense:
-        columns["beyond"] = (~joined(graph, cells)[chosen]).astype(np.uint8)
+        source, target = cells.source[chosen], cells.target[chosen]
+        columns["beyond"] = (~graph.joins(source, target) & (source != target)).astype(np.uint8)
     return columns | {"maxEntropy": rounded(most, BITS_DECIMALS)}
 
 

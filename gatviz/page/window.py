@@ -61,12 +61,6 @@ def of(snapshot: Snapshot, boxes: Mapping[str, Box]) -> Window:
     return memo(_window, *fixed, overview, around, lit, box, boxes.get("matrix"))
 
 
-def joined(graph: Graph, cells: Cells) -> Array:
-    """A mask of the cells that lie on an edge of the graph, or on the diagonal."""
-    source, target = graph.edges.index
-    return np.isin(cells.target * cells.n + cells.source, target * cells.n + source)
-
-
 def _overview(
     arrangement: Arrangement, cells: Cells, box: Box, own_edges: Graph | None
 ) -> tuple[Array, Array]:
@@ -77,7 +71,9 @@ def _overview(
     if len(nodes) > MOST_NODES:
         return nodes[:0], nodes[:0]
     within = inside[cells.source] & inside[cells.target]
-    between = np.flatnonzero(within if own_edges is None else within & joined(own_edges, cells))
+    if own_edges is not None:
+        within &= own_edges.joins(cells.source, cells.target) | (cells.source == cells.target)
+    between = np.flatnonzero(within)
     return nodes, between if len(between) <= OVERVIEW_CELLS else between[:0]
 
 
