@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gatviz.analysis.explanation import Explanation
-from gatviz.analysis.lookup import joined, pair_keys, positions
+from gatviz.analysis.lookup import pair_keys, positions
 from gatviz.analysis.unrolled import Unrolled, unroll
 from gatviz.core import batches
 from gatviz.core.arrays import Array, Features
@@ -21,6 +21,7 @@ MAX_WORK, WORK_PER_RUN = 5_000_000, 300_000
 FEATURES_PER_EDGE = 16  # so many of a node's features cost about as much as one edge
 EXTRA_HOPS = 3  # how much further than its attention layers a model is tried for reach
 ROUNDING = 1e-5  # float32 sums differ by this share when their terms come in another order
+LAST_BITS = 4  # steps between neighbouring floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ class Cutter:
 
     def can_cut(self, pairs: Array) -> Array:
         """Self-loops stay, and so do the pairs that a layer attends to without an edge."""
-        return joined(np.stack(np.divmod(pairs, self.trace.graph.n)), self.trace.graph)
+        return self.trace.graph.joins(*np.divmod(pairs, self.trace.graph.n))
 
     def field(self, node: int | None) -> Unrolled | None:
         """The node's receptive field, if running the model on that alone gives its output."""
@@ -178,7 +179,10 @@ def _agrees(found: Array, expected: Array) -> bool:
 def fall(before: Prediction, row: int, outputs: Array) -> Array:
     """How much less each of `outputs` supports the prediction in one row of `before`."""
     before = replace(before, output=before.output[np.full(len(outputs), row)])
-    return before.strength(before) - replace(before, output=outputs).strength(before)
+    effect = before.strength(before) - replace(before, output=outputs).strength(before)
+    # A change in the output's last few bits comes from the order of a sum, not from the cut.
+    is_rounding = np.abs(outputs - before.output) <= LAST_BITS * np.spacing(np.abs(before.output))
+    return np.where(is_rounding.all(axis=1), 0.0, effect)
 
 
 def blind_spots(model: Model, trace: Trace) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gatviz.analysis.flow import follow
-from gatviz.analysis.lookup import joined, pair_keys, positions
+from gatviz.analysis.lookup import pair_keys, positions
 from gatviz.core.arrays import Array
 from gatviz.core.trace import AS_TRAINED, Conditions, Trace
 
@@ -77,7 +77,7 @@ class Explanation:
         source, target = self.edge_index
         _, first = np.unique(pair_keys(self.edge_index, self.trace.graph.n), return_index=True)
         first = first[source[first] != target[first]]
-        return first[np.lexsort([first, ~joined(self.edge_index[:, first], self.trace.graph)])]
+        return first[np.lexsort([first, ~self.trace.graph.joins(*self.edge_index[:, first])])]
 
     @cached_property
     def edges(self) -> "pd.DataFrame":
@@ -122,7 +122,18 @@ class Explanation:
 
     def __repr__(self) -> str:
         graph = self.trace.graph
-        subject = graph.name if self.node is None else f"node {graph.node_ids[self.node]}"
+        subject = "the graph's output" if self.node is None else f"node {graph.node_ids[self.node]}"
         title = f"Explanation of {subject}: {len(self.flow):,} edges in reach"
-        table = self.edges.head(SHOWN_ROWS).to_string(index=False, float_format="{:.3f}".format)
-        return "\n".join([title, table, *self.notes])
+        table = self.edges.head(SHOWN_ROWS).to_string(index=False, float_format="{:z.3f}".format)
+        return "\n".join([title, *self._measured(), table, *self.notes])
+
+    def _measured(self) -> list[str]:
+        """A sentence on what the effects are changes in, if any was measured."""
+        prediction, row = self.trace.prediction, self.node or 0
+        if prediction is None or np.isnan(self.effect).all():
+            return []
+        name, strength = prediction.measured(row), prediction.strength(prediction)[row]
+        what = "the predicted value" if name is None else f"the log-odds of {name}"
+        if name is None and prediction.output.shape[1] > 1:
+            what = "the first predicted value"
+        return [f"An effect is what the edge adds to {what} ({strength:.4g})."]

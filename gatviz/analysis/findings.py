@@ -36,6 +36,7 @@ class Findings:
     faithfulness: Faithfulness | None
     majority: int | None  # the commonest class
     cannot: dict[str, str]  # what cannot be done to this model, each with why
+    average: Score | None = None  # of always answering the mean value
 
 
 def measure(
@@ -66,4 +67,5 @@ def measure(
         for head, rows in enumerate(evenness(layer.cells, layer.cells.values(layer.alpha))):
             heads.append(Head(k, head, rows, without(k, head)))
     faithful = None if "cut" in cannot else faithfulness(Cutter(model, trace), scoring.rows)
-    return Findings(model, scoring, results, tuple(heads), faithful, majority, cannot)
+    average = scoring.average(model.trained_on(graph))
+    return Findings(model, scoring, results, tuple(heads), faithful, majority, cannot, average)

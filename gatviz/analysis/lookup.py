@@ -3,7 +3,6 @@
 import numpy as np
 
 from gatviz.core.arrays import Array
-from gatviz.core.graph import Graph
 
 
 def positions(wanted: Array, among: Array) -> Array:
@@ -18,12 +17,3 @@ def positions(wanted: Array, among: Array) -> Array:
 def pair_keys(edge_index: Array, n: int) -> Array:
     """One number for each edge, which its reverse shares."""
     return edge_index.min(axis=0) * n + edge_index.max(axis=0)
-
-
-def joined(edge_index: Array, graph: Graph) -> Array:
-    """Which of these pairs of two different nodes an edge of the graph joins, either way."""
-    near = np.zeros(graph.n, bool)
-    near[edge_index[0]] = True
-    real = graph.edge_index[:, near[graph.edge_index].any(axis=0)]
-    found = np.isin(pair_keys(edge_index, graph.n), pair_keys(real, graph.n))
-    return found & (edge_index[0] != edge_index[1])

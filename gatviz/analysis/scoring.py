@@ -69,11 +69,25 @@ class Scoring:
         prediction = self.learned.prediction
         if not isinstance(prediction, Classes) or self.metric in (None, USERS_OWN):
             return None
-        taught = prediction.known & (False if prediction.per_graph else trained_on)
-        commonest = np.bincount(prediction.truth[taught if taught.any() else self.rows]).argmax()
+        commonest = np.bincount(prediction.truth[self._taught(prediction, trained_on)]).argmax()
         always = np.zeros((len(self.rows), max(prediction.logits.shape[1], commonest + 1)))
         always[:, commonest] = 1
         return int(commonest), self.result(replace(self.learned, output=always, rows=None))
+
+    def average(self, trained_on: Array) -> Score | None:
+        """The score of always answering the mean value, taken as for `majority`."""
+        prediction = self.learned.prediction
+        if not isinstance(prediction, Values) or self.metric in (None, USERS_OWN):
+            return None
+        known = prediction.truth[self._taught(prediction, trained_on)]
+        if len(known) < 2:
+            return None
+        always = np.tile(np.ma.masked_invalid(known).mean(axis=0).filled(0), (len(self.rows), 1))
+        return self.score(replace(self.learned, output=always, rows=None))
+
+    def _taught(self, prediction: Prediction, trained_on: Array) -> Array:
+        taught = prediction.known & (False if prediction.per_graph else trained_on)
+        return taught if taught.any() else self.rows
 
     def compare(self, rival: Score, learned: Score) -> str:
         """The rival is "better", "worse" or the "same"; "unsure" if a wide gap may be chance."""

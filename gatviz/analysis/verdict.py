@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gatviz.analysis.findings import Findings
-from gatviz.analysis.metrics import METRICS
+from gatviz.analysis.metrics import METRICS, Score
 from gatviz.core.network import Network
 
 NEARLY_UNIFORM, SLIGHTLY_UNEVEN = 0.98, 0.9
@@ -24,11 +24,11 @@ class Sentence(NamedTuple):
 def verdict(findings: Findings) -> list[Sentence]:
     trace, parts = (
         findings.scoring.learned,
-        [_evenness, _uniform, _majority, _baselines, _faithfulness],
+        [_evenness, _uniform, _majority, _average, _baselines, _faithfulness],
     )
     sentences = []
     if trace.is_partial:
-        parts = [_majority, _baselines]
+        parts = [_majority, _average, _baselines]
         sentences = [
             Sentence("There is ", "no verdict on attention", ": gatviz sees only part of it.")
         ]
@@ -56,7 +56,7 @@ def _uniform(findings: Findings) -> Iterator[Sentence]:
         yield Sentence(f"Equal weights were not tried. {findings.cannot['uniform']}")
         return
     learned, (forced, changed) = findings.results["learned"].score, findings.results["uniform"]
-    count = f"{changed:,} of {scoring.rows.sum():,} predictions" if changed is not None else ""
+    count = "" if changed is None else f"{changed:,} of {_some(scoring.rows.sum(), 'prediction')}"
     start = "Forcing equal weights "
     if metric is None or learned is None or forced is None:
         if count:
@@ -77,10 +77,10 @@ def _uniform(findings: Findings) -> Iterator[Sentence]:
     yield Sentence(start, point, figures + (f". It changes {count}." if count else "."))
 
 
-def _against(findings: Findings, name: str) -> tuple[str, str]:
+def _against(findings: Findings, rival: Score | None) -> tuple[str, str]:
     """How the model stands against a rival, and the rival's score as text."""
     scoring = findings.scoring
-    learned, rival = findings.results["learned"].score, findings.results[name].score
+    learned = findings.results["learned"].score
     assert learned is not None and rival is not None and scoring.metric is not None
     standing = {"worse": "better", "better": "worse"}.get(scoring.compare(rival, learned))
     return standing or "not clearly better or worse", scoring.metric.text(rival.value)
@@ -95,16 +95,26 @@ def _majority(findings: Findings) -> Iterator[Sentence]:
     if scoring.metric is METRICS["roc_auc"]:
         share = np.mean(prediction.truth[scoring.rows] == findings.majority)
         yield Sentence(f"The score is ROC AUC; on accuracy, {always} would get {share:.1%}.")
-    standing, score = _against(findings, "majority")
+    standing, score = _against(findings, findings.results["majority"].score)
     if standing != "better":
         yield Sentence("The model is ", f"{standing} than {always}", f" ({score}).")
+
+
+def _average(findings: Findings) -> Iterator[Sentence]:
+    if findings.average is not None:
+        standing, score = _against(findings, findings.average)
+        if standing != "better":
+            yield Sentence(
+                "The model is ", f"{standing} than always answering the mean", f" ({score})."
+            )
 
 
 def _baselines(findings: Findings) -> Iterator[Sentence]:
     if not {"plain_mean", "plain_mean_with_skip"} <= findings.results.keys():
         return
     model = findings.model
-    plain, with_skip = _against(findings, "plain_mean"), _against(findings, "plain_mean_with_skip")
+    plain = _against(findings, findings.results["plain_mean"].score)
+    with_skip = _against(findings, findings.results["plain_mean_with_skip"].score)
     if isinstance(model, Network) and model.skip:
         yield Sentence(
             "The model is ",
@@ -121,7 +131,7 @@ def _baselines(findings: Findings) -> Iterator[Sentence]:
         )
         yield Sentence("It is ", with_skip[0], f" than one with skip ({with_skip[1]}){end}")
     if "features_alone" in findings.results:
-        standing, score = _against(findings, "features_alone")
+        standing, score = _against(findings, findings.results["features_alone"].score)
         if standing == "worse":
             yield Sentence("It is ", "worse than using no edges at all", f" ({score}).")
     if not isinstance(model, Network):
@@ -136,10 +146,14 @@ def _faithfulness(findings: Findings) -> Iterator[Sentence]:
         point = "not clearly a better guide than chance"
     else:
         point = "a good guide" if agreement.value >= 0.75 else "only a rough guide"
-    cases = "graphs" if findings.scoring.learned.per_graph else "nodes"
+    cases = _some(len(agreement.right), "graph" if findings.scoring.learned.per_graph else "node")
     yield Sentence(
         "As an explanation, α is ",
         point,
-        f": for {agreement.value:.0%} of {len(agreement.right)} {cases} the largest weight is also "
+        f": for {agreement.value:.0%} of {cases} the largest weight is also "
         f"the largest effect, against {chance:.0%} by chance.",
     )
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * int(count != 1)}"

@@ -100,7 +100,7 @@ def _scorer(
 def _position(graph: Graph, node: Any) -> int:
     if isinstance(node, str):
         if node not in graph.node_numbers:
-            raise InputError(f"No node has the id {node!r}")
+            raise InputError(f"No node has the id {node!r}. The last is {graph.node_ids[-1]!r}")
         return graph.node_numbers[node]
     position = _whole_number("node", node)
     if not 0 <= position < graph.n:

@@ -65,6 +65,10 @@ class Prediction(ABC):
         An edge's effect is the fall in this number when the edge is cut.
         """
 
+    def measured(self, row: int) -> str | None:
+        """The class or label whose log-odds are this row's strength; None for a value."""
+        return None
+
 
 class Classes(Prediction):
     """One class a row, from logits. A single logit stands for class 1 against class 0."""
@@ -108,6 +112,10 @@ class Classes(Prediction):
         with np.errstate(invalid="ignore"):  # rows with no prediction hold NaN
             return own - np.logaddexp.reduce(others, axis=1)
 
+    def measured(self, row: int) -> str:
+        k = self.predicted[row]
+        return dict(enumerate(self.graph.class_names)).get(k, f"Class {k}")
+
 
 class Values(Prediction):
     """Regression: one or more quantities a row."""
@@ -139,6 +147,9 @@ class Labels(Prediction):
     def strength(self, before: Prediction) -> Array:
         """The log-odds of the likeliest label."""
         return self.output[np.arange(len(self.output)), before.output.argmax(axis=1)].astype(float)
+
+    def measured(self, row: int) -> str:
+        return f"Label {self.output[row].argmax()}"
 
 
 TASKS: dict[str, type[Prediction]] = {kind.task: kind for kind in (Classes, Values, Labels)}

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from gatviz.core.arrays import Array
-from gatviz.core.prediction import Classes, Values
+from gatviz.core.prediction import Classes, Labels, Values
 from gatviz.figures import bonds, colours, edges
 from gatviz.figures.marks import WORDS
 from gatviz.figures.nodes import Look, draw_nodes
@@ -59,14 +59,17 @@ def note_outcome(sheet: Sheet, shown: Selection, node: int | None = None) -> Non
     prediction, names = shown.trace.prediction, shown.graph.class_names
     if prediction is None or (node is None and not prediction.per_graph):
         return
-    row = shown.member if prediction.per_graph else shown.nodes[node]
+    row = int(shown.member if prediction.per_graph else shown.nodes[node])
+    subject = "Predicted" if prediction.per_graph else f"For {shown.focus_name}, predicted"
+    if isinstance(prediction, Labels) and prediction.covered[row]:
+        likeliest = f"{prediction.measured(row)}, at {prediction.probabilities[row].max():.0%}"
+        sheet.key.notes.insert(0, f"{subject} likeliest: {likeliest}.")
     both = [prediction.predicted[row], prediction.truth[row]][: 1 + int(prediction.known[row])]
     if isinstance(prediction, Classes):
         texts = [names[k] if k < len(names) else f"Class {k}" for k in both]
     else:
         texts = [f"{values[0]:.3g}".replace("-", "−") for values in both]
     if prediction.covered[row] and isinstance(prediction, Classes | Values):
-        subject = "Predicted" if prediction.per_graph else f"For {shown.focus_name}, predicted"
         is_right = isinstance(prediction, Classes) and len(both) == 2 and both[0] == both[1]
         outcome = f"{texts[0]}, rightly" if is_right else "; true ".join(texts)
         sheet.key.notes.insert(0, f"{subject} {outcome}.")

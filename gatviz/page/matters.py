@@ -85,17 +85,21 @@ def _score_rows(snapshot: Snapshot, findings: Findings) -> list[ScoreRow]:
 
 def _where(trace: Trace, layer: int, head: int) -> dict[str, Any] | None:
     """Shares of attention between the groups that say most about this graph, if it has any."""
-    graph = trace.graph
+    if layer >= len(trace.layers):
+        return None
+    graph, shown = trace.graph, trace.layers[layer]
+    # A softmax for each relation cannot prefer one type to another, unless relations are weighed.
+    spans_types = not shown.per_relation or shown.relation_weight is not None
     kinds = {
-        "type": graph.types and len(graph.types.node_types) > 1,
+        "type": graph.types and len(graph.types.node_types) > 1 and spans_types,
         "label": graph.y is not None,
         "names": graph.bonds is not None,
     }
     by = next((name for name, applies in kinds.items() if applies), None)
-    if by is None or layer >= len(trace.layers):
+    if by is None:
         return None
     grouped = groups.groups_of(graph, by)
-    found = groups.shares(trace.layers[layer], grouped)
+    found = groups.shares(shown, grouped)
     share = found.share.mean(axis=1) if head == MEAN else found.share[:, head]
     pairs = zip(found.target.tolist(), found.source.tolist(), strict=True)
     present = np.union1d(found.target, found.source[found.source < len(grouped.names)]).tolist()

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gatviz.analysis.explanation import Explanation
-from gatviz.analysis.lookup import joined
 from gatviz.analysis.measures import accuracy
 from gatviz.core.arrays import Array
-from gatviz.core.prediction import Classes, Prediction, Values
+from gatviz.core.prediction import Prediction
 from gatviz.page.markup import render
 from gatviz.state import questions
 from gatviz.state.snapshot import Snapshot
@@ -84,6 +83,7 @@ def _explained(snapshot: Snapshot, why: Explanation) -> dict[str, Any]:
         "most_flow": max(why.flow.max(initial=0), 1e-9),
         "most_effect": max(sizes.max(initial=0), 1e-9),
         "notes": why.notes,
+        "per_relation": any(layer.per_relation for layer in why.trace.layers),
         "paths": _paths(why),
     }
 
@@ -97,13 +97,7 @@ def lit_nodes(snapshot: Snapshot) -> Array:
 
 
 def _output(prediction: Prediction, row: int) -> Output:
-    strength = float(prediction.strength(prediction)[row])
-    if isinstance(prediction, Values):
-        return Output(None, strength)
-    if isinstance(prediction, Classes):
-        k = prediction.predicted[row]
-        return Output(dict(enumerate(prediction.graph.class_names)).get(k, f"Class {k}"), strength)
-    return Output(f"Label {prediction.output[row].argmax()}", strength)
+    return Output(prediction.measured(row), float(prediction.strength(prediction)[row]))
 
 
 def _listed(why: Explanation) -> tuple[list[Row], list[Row]]:
@@ -118,7 +112,7 @@ def _listed(why: Explanation) -> tuple[list[Row], list[Row]]:
     def rows(chosen: Array) -> list[Row]:
         numbers = np.stack([why.alpha, why.flow, why.effect])[:, chosen]
         columns = *why.edge_index[:, chosen].tolist(), *np.where(np.isnan(numbers), None, numbers)  # type: ignore[call-overload]
-        can_cut = joined(why.edge_index[:, chosen], why.trace.graph)
+        can_cut = why.trace.graph.joins(*why.edge_index[:, chosen])
         return list(map(Row, *columns, can_cut))
 
     # On a directed graph, an edge that leads away from the node feeds others, and can be cut too.

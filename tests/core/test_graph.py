@@ -70,3 +70,10 @@ def test_an_edge_listed_twice_does_not_make_a_graph_directed():
 def test_bad_arguments_are_named(changes, message):
     with pytest.raises(gatviz.InputError, match=message):
         gatviz.Graph(**{"edge_index": [], "x": [1, 2, 3]} | changes)
+
+
+def test_an_edge_joins_two_different_nodes_either_way():
+    graph = gatviz.Graph([[0, 2, 3], [1, 1, 3]], np.eye(4))
+    source, target = np.indices((4, 4)).reshape(2, -1)
+    found = np.argwhere(graph.joins(source, target).reshape(4, 4))
+    assert found.tolist() == [[0, 1], [1, 0], [1, 2], [2, 1]]

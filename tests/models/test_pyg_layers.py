@@ -144,7 +144,7 @@ def test_scripted_and_sparse_attention_is_said_to_be_left_out():
 
 
 def test_one_softmax_over_all_edges_is_named_as_the_fault():
-    class Own(nn.MessagePassing):
+    class OverAll(nn.MessagePassing):  # PyG caches a layer's code by its name
         def forward(self, x, edge_index):
             return self.propagate(edge_index, x=x)
 
@@ -152,7 +152,7 @@ def test_one_softmax_over_all_edges_is_named_as_the_fault():
             return x_j * x_j.softmax(0)
 
     with pytest.raises(InputError, match="one softmax over all edges"):
-        run(Own(), make())
+        run(OverAll(), make())
 
 
 def test_a_sorted_edge_index():
