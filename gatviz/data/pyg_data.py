@@ -51,7 +51,12 @@ def convert(data: Any) -> Graph:
     x, feature_names = _take_features(held, extras, report, edge_index, n)
     batch = _take_batch(held, n)
     count = 1 if batch is None else int(batch.max()) + 1
-    known = truth(held.get("y"), class_names, n, count, report)
+    y = held.get("y")
+    if count > 1 and torch.is_tensor(y) and y.is_floating_point() and y.dim() == 1:
+        # Batching lays each graph's several targets end to end.
+        is_joined = len(y) == count * np.size(plain(first.y))
+        y = y.reshape(count, -1) if is_joined and len(y) not in (n, edge_index.shape[1]) else y
+    known = truth(y, class_names, n, count, report)
     if batch is None and len(known.get("graph_y", known.get("targets", ()))) == 1:
         batch = np.zeros(n, np.int64)
     known |= {name: node_mask(name, held.get(name), n, report) for name in MASKS}

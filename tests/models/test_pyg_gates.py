@@ -112,3 +112,15 @@ def test_other_weights_are_named_once_and_stop_the_verdict(own, word):
 )
 def test_activations_and_weights_that_are_read_are_not_named(own):
     assert gatviz.trace(ring(N), beside_a_gat(own)).left_out == ()
+
+
+@pytest.mark.parametrize("norm", [nn.GraphNorm(4), torch.nn.Identity()])
+@pytest.mark.parametrize("is_gated", [True, False])
+def test_a_readouts_sigmoid_is_named_but_a_skip_paths_is_not(norm, is_gated):
+    def forward(self, x, edge_index, batch):
+        h = self.mix(self.norm(self.gat(x, edge_index)), edge_index)
+        return nn.global_add_pool(h * self.gate(h).sigmoid() if is_gated else h, batch)
+
+    parts = {"gat": nn.GATConv(5, 4), "mix": nn.TransformerConv(4, 4, beta=True)}
+    model = module(forward, norm=norm, gate=nn.Linear(4, 1), **parts)
+    assert gatviz.trace(ring(N, y=torch.tensor([3])), model).is_partial == is_gated

@@ -165,3 +165,11 @@ def test_a_typed_link_predictor_gets_its_links():
     del data[key].edge_label_index
     with pytest.raises(InputError, match=r"data\.x_dict"):
         run(model, data, call=lambda model, data: model(data.x_dict))
+
+
+def test_each_graphs_targets_may_be_a_flat_vector():
+    graphs = [ring(5 + k, y=torch.randn(3)) for k in range(4)]
+    model = ending_in(lambda h: h, 3)
+    call = lambda model, d: nn.global_mean_pool(model(d.x, d.edge_index), d.batch)  # noqa: E731
+    prediction = run(model, graphs, call).prediction
+    assert_allclose(prediction.truth, torch.stack([graph.y for graph in graphs]))

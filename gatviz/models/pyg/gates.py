@@ -2,7 +2,8 @@
 
 Such a weight has four steps. Rows of nodes are gathered, one for each neighbour. A gate, such as a
 sigmoid, is computed from them. It multiplies something. The products are summed into fewer rows.
-Each tensor carries a mark of how far along those steps it is.
+Each tensor carries a mark of how far along those steps it is. A readout's sigmoid, one number for
+each node, needs no gathering.
 """
 
 import math
@@ -17,13 +18,14 @@ from gatviz.models.pyg.uses import flat
 
 GATHERS = frozenset({"getitem", "index_select"})
 PRODUCTS = frozenset({"mul", "multiply", "imul", "rmul"})
+MIXES = frozenset({"add", "iadd", "radd"})
 SUMS = frozenset({"scatter_add", "index_add", "segment_reduce", "sum", "mean"})
 SUMS_OF_PRODUCTS = frozenset({"matmul", "bmm", "einsum"})
 
 WHY = {
-    "sigmoid": "it weighs neighbours by a sigmoid, not a softmax",
-    "tanh": "it weighs neighbours by a tanh, not a softmax",
-    "exp": "it weighs neighbours by an exp that is not first divided by each target's sum",
+    "sigmoid": "it weighs what it sums by a sigmoid, not a softmax",
+    "tanh": "it weighs what it sums by a tanh, not a softmax",
+    "exp": "it weighs what it sums by an exp that is not first divided by each target's sum",
     "softmax": "its softmax is over a table of neighbours, not a list of edges",
 }
 
@@ -44,7 +46,8 @@ class Mark(NamedTuple):
 class Gates:
     """For one forward pass."""
 
-    def __init__(self) -> None:
+    def __init__(self, nodes: int) -> None:
+        self._nodes = nodes
         # By id. The references are weak, so that the model's tensors are freed as usual.
         self._marks: dict[int, tuple[weakref.ref[torch.Tensor], Mark]] = {}
         self._summed: dict[Gate | None, None] = {}
@@ -71,7 +74,8 @@ class Gates:
         if not marks:
             return
         mark = max(marks, key=lambda each: (each.has_weighed, each.gate is not None))
-        if operation == "linear":  # the gate was a hidden layer's activation
+        # The gate was a hidden layer's activation, or it mixed two inputs, as on a skip path.
+        if operation == "linear" or (mark.has_weighed and operation in MIXES and len(given) > 1):
             mark = Mark(mark.rows)
         elif mark.gate and operation in PRODUCTS | SUMS_OF_PRODUCTS and len(given) > 1:
             is_swish = any(x is mark.gate.input() for x in given)
@@ -84,18 +88,18 @@ class Gates:
                 self._summed[mark.gate] = None
 
     def is_gate(self, kind: str, tensor: torch.Tensor, dim: int = 0) -> bool:
-        """Whether this result of a function of that kind could weigh neighbours."""
+        """Whether this result of a function of that kind could weigh neighbours, or nodes."""
         mark = self._mark(tensor)
         if mark is None:
-            return False
+            return kind == "sigmoid" and tensor.shape in ((self._nodes,), (self._nodes, 1))
         if kind == "softmax":
             return dim != 0 and len(tensor) * tensor.shape[dim] == mark.rows != len(tensor)
         # A tanh on every channel is an activation.
         return kind != "tanh" or tensor.numel() == mark.rows
 
     def start(self, tensor: torch.Tensor, kind: str, site: Site, given: Any) -> None:
-        if mark := self._mark(tensor):
-            self._set(tensor, Mark(mark.rows, Gate(site.title, kind, weakref.ref(given))))
+        mark = self._mark(tensor) or Mark(self._nodes)
+        self._set(tensor, Mark(mark.rows, Gate(site.title, kind, weakref.ref(given))))
 
     def was_read(self, alpha: torch.Tensor) -> None:
         """The tap has dealt with these weights, and so with any gate that they were made from."""

@@ -22,7 +22,7 @@ AMBIGUOUS = (
     "Choose one, as in call=lambda model, data: model(data.x, data.edge_index)[1]"
 )
 UNCLEAR = (
-    "No predictions are shown, since the data has no y to say what the model's output means. "
+    "No predictions are shown, since no y with a row for each graph says what the output means. "
     "Pass output='logits', 'values' or 'labels'."
 )
 

@@ -29,7 +29,7 @@ class Tap(TorchFunctionMode):
         self.steered_softmax = False
         self._model = model
         self._paths = {id(part): path for path, part in model.named_modules()}
-        self.uses, self._gates = Uses(), Gates()
+        self.uses, self._gates = Uses(), Gates(0)
         self._dealt_with = False  # the running operation gave weights that are shown or left out
         self._exponentiated = False
         self._handlers: dict[str, Callable[..., Any]] = {
@@ -86,7 +86,7 @@ class Tap(TorchFunctionMode):
     def watch(self, run: Pass, forward: Callable[[], Any]) -> Any:
         self.run, self._exponentiated, self.only_steering = run, False, False
         self.uses.followed.clear()
-        self._gates = Gates()
+        self._gates = Gates(run.graph.n)
         try:
             with self:
                 output = forward()
