@@ -57,7 +57,7 @@ class Trace:
     graph: Graph
     layers: tuple[LayerTrace, ...]
     output: Array | None  # logits, or values; None when the model predicts nothing that we read
-    task: str = "classes"  # one of prediction.TASKS
+    task: str = "classes"  # one of prediction.TASKS, or "unknown" for an output with no prediction
     per_graph: bool = False  # the rows of the output are whole graphs, not nodes
     rows: Array | None = None  # the node of each row, where the output is for some nodes only
     readouts: tuple[Readout, ...] = ()
@@ -71,7 +71,7 @@ class Trace:
     @cached_property
     def prediction(self) -> Prediction | None:
         output = self.output
-        if output is None:
+        if output is None or self.task == "unknown":
             return None
         if self.rows is not None:
             output = np.full((self.graph.n, output.shape[1]), np.nan, output.dtype)

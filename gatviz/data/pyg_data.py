@@ -51,7 +51,7 @@ def convert(data: Any) -> Graph:
     x, feature_names = _take_features(held, extras, report, edge_index, n)
     batch = _take_batch(held, n)
     count = 1 if batch is None else int(batch.max()) + 1
-    y = held.get("y")
+    y: Any = held.get("y")
     if count > 1 and torch.is_tensor(y) and y.is_floating_point() and y.dim() == 1:
         # Batching lays each graph's several targets end to end.
         is_joined = len(y) == count * np.size(plain(first.y))

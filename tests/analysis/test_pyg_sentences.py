@@ -61,3 +61,16 @@ def test_a_softmax_for_each_relation_is_said_and_shows_no_preference_for_types()
     questions.report(state.snapshot())
     assert "How even" in matters(state.snapshot())
     assert "actor" not in matters(state.snapshot())
+
+
+def test_an_output_of_unknown_meaning_is_explained_without_a_prediction(tmp_path):
+    def forward(self, x, edge_index, batch):
+        return nn.global_mean_pool(self.conv(x, edge_index), batch)
+
+    graphs, model = [ring(5), ring(6)], module(forward, conv=nn.GATConv(5, 3))
+    why = gatviz.explain(graphs, model, member=1)
+    assert why.edges["effect"].isna().all()
+    assert why.to_pyg().edge_mask.max() == 1
+    assert "output=" in str(gatviz.assess(graphs, model))
+    assert "has no prediction" in why_panel(gatviz.explore(graphs, model).state.snapshot())
+    gatviz.export(tmp_path / "page.html", graphs, model)

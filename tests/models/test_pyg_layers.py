@@ -188,7 +188,7 @@ def test_attentional_aggregation(conditions, spying):
     model = module(forward, conv=nn.GCNConv(5, 2), pool=pool)
     batch = Batch.from_data_list([ring(3), ring(5)])
     output, [(_, alpha)] = spied(model, batch.x, batch.edge_index, batch.batch, **spying)
-    trace = run(model, batch, output="logits", **conditions)
+    trace = run(model, batch, **conditions)
     assert (trace.layers, len(trace.to_frame())) == ((), 0)
     assert_allclose(trace.readouts[0].alpha, alpha, atol=1e-6)
     assert_allclose(trace.output, output, atol=1e-6)

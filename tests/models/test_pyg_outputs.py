@@ -145,6 +145,7 @@ def test_several_numbers_for_a_new_graph_are_not_taken_for_classes():
     trace = run(model, data)
     assert trace.prediction is None
     assert "output=" in trace.left_out[0]
+    assert_allclose(trace.logits, model(data.x, data.edge_index).detach())
     assert not trace.is_partial
     assert run(model, data, output="values").predicted.shape == (1, 3)
     certain = ending_in(lambda h: h.mean(0, keepdim=True).log_softmax(1), 3)

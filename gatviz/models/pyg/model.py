@@ -65,7 +65,7 @@ class TorchModel(TrainedElsewhere):
             record, output = self._traced(graph, conditions, x)
             self._latest = tuple(layer.trace(graph.n, self._shared) for layer in record.layers)
             read = self._read(output, graph)
-            unclear = read.pop("left_out", ())
+            unclear = [UNCLEAR] if read.get("task") == "unknown" else []
             trace = Trace(
                 graph,
                 self._latest,
@@ -169,7 +169,7 @@ class TorchModel(TrainedElsewhere):
         if found is None:
             return {"output": None}
         if not stated and is_unclear(found, graph):
-            return {"output": None, "left_out": (UNCLEAR,)}
+            return {"output": frozen(to_numpy(found.scores)), "task": "unknown", "per_graph": True}
 
         def is_bounded() -> bool:
             if self._bounded is None:
