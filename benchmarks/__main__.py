@@ -3,7 +3,8 @@
 import subprocess
 import sys
 
-NAMES = ("forward", "training", "layout", "page", "hall", "growth", "paper")
+NAMES = ["forward", "training", "tracing", "explaining", "layout", "figures", "growth"]
+NAMES += ["page", "link", "hall", "heavy", "waiting", "paper", "heterophily"]
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:
