@@ -60,6 +60,8 @@ class Gates:
         self._marks[id(tensor)] = weakref.ref(tensor), mark
 
     def see(self, operation: str, inputs: list[Any], result: Any) -> None:
+        if not isinstance(result, torch.Tensor | tuple | list) or isinstance(result, torch.Size):
+            return  # most operations only ask for a size or a type
         results = [x for x in flat([result]) if torch.is_tensor(x) and x.is_floating_point()]
         if not results:
             return
