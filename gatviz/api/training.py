@@ -21,7 +21,7 @@ def train(
     dropout: float | None = None,
     learning_rate: float | None = None,
     weight_decay: float | None = None,
-    patience: int = 100,
+    patience: int | None = None,
     gigabytes: float = GIGABYTES,
     progress: Callable[[Epoch], None] | None = None,
 ) -> PortableNetwork:

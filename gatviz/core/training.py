@@ -27,8 +27,11 @@ MAX_EPOCHS = 2_000
 EPOCHS_WITHOUT_VALIDATION = 200
 NOT_MEASURED = Score(np.nan, np.nan)
 # Thousands of words need heavy dropout. Dropping half of a few columns would ruin them.
-FOR_WORDS = {"dropout": 0.5, "learning_rate": 0.01, "weight_decay": 1e-3}
-FOR_COLUMNS = {"dropout": 0.1, "learning_rate": 0.01, "weight_decay": 5e-4}
+FOR_WORDS = {"dropout": 0.5, "learning_rate": 0.01, "weight_decay": 1e-3, "patience": 100}
+FOR_COLUMNS = {"dropout": 0.1, "learning_rate": 0.01, "weight_decay": 5e-4, "patience": 100}
+# With this many training nodes the loss is smooth, so steps can be longer and patience shorter.
+MANY_LABELS = 2_000
+FOR_MANY_LABELS = FOR_COLUMNS | {"learning_rate": 0.04, "patience": 25}
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Recipe:
     dropout: float | None = None
     learning_rate: float | None = None
     weight_decay: float | None = None
-    patience: int = 100
+    patience: int | None = None
     scale: bool = True
     skip: bool = False
     gigabytes: float = GIGABYTES
@@ -59,7 +62,7 @@ class Recipe:
         real = {"dropout": (0, 0.99), "learning_rate": (0, 10), "weight_decay": (0, 10)}
         for name, (low, high) in (whole | real | {"gigabytes": (0, np.inf)}).items():
             value = getattr(self, name)
-            if value is None and name in ("epochs", *real):
+            if value is None and name in ("epochs", "patience", *real):
                 continue
             types = (int, np.integer) if name in whole else (int, float, np.number)
             if not (isinstance(value, types) and low <= value <= high):
@@ -122,14 +125,14 @@ def training(
     seen = Seen.of(graph, split.train | split.validation)
     network = replace(untrained(graph, recipe), seen=seen, private_columns=private_columns(graph))
     given = {name: value for name, value in vars(recipe).items() if value is not None}
-    settings = (FOR_WORDS if network.scaling.then == "shares" else FOR_COLUMNS) | given
+    for_columns = FOR_MANY_LABELS if split.train.sum() >= MANY_LABELS else FOR_COLUMNS
+    settings = (FOR_WORDS if network.scaling.then == "shares" else for_columns) | given
     dropout = Dropout(settings["dropout"], np.random.default_rng([recipe.seed, 1]))
     adam = Adam(network, settings["learning_rate"], settings["weight_decay"])
     train = Batch.shared(graph, network, split.train)
     validation = Batch.shared(graph, network, split.validation) if split.validation.any() else None
-    stopping = (
-        EarlyStopping(validation, recipe.patience) if recipe.epochs is None and validation else None
-    )
+    patience = int(settings["patience"])
+    stopping = EarlyStopping(validation, patience) if recipe.epochs is None and validation else None
     default_epochs = MAX_EPOCHS if stopping else EPOCHS_WITHOUT_VALIDATION
     last = default_epochs if recipe.epochs is None else recipe.epochs
 

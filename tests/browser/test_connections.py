@@ -45,13 +45,10 @@ def test_the_state_follows_a_reloaded_tab(start, visit, tmp_path):
         noise(1.5)
         app('label:has([data-field="noise"]) output').filter(has_text="1.5").wait_for()
         other = visit(server.url)
-        if is_shared:
-            assert other.value("noise") == 0.6
-            other.drag("noise", 0)
-            assert app.value("noise") == noise() == 1.5
-        else:
-            assert other.value("noise") == 1.5
-            assert app.page.title().startswith("Graph Attention Network")
+        assert other.value("noise") == 0.6
+        other.drag("noise", 0)
+        assert app.value("noise") == noise() == 1.5
+        assert is_shared or app.page.title().startswith("Graph Attention Network")
         for opened in (app, other):
             opened.page.context.close()
 
