@@ -24,7 +24,15 @@ def add_choices(parser: argparse.ArgumentParser) -> None:
         "reading the graph", "A COLUMN is a name, or a position from 0 where there is no header."
     )
     switch = argparse.BooleanOptionalAction
-    group.add_argument("--nodes", metavar="FILE", help="a table with a row for each node")
+    table = group.add_mutually_exclusive_group()
+    table.add_argument(
+        "nodes",
+        nargs="?",
+        default=argparse.SUPPRESS,
+        metavar="NODES",
+        help="a table with a row for each node",
+    )
+    table.add_argument("--nodes", metavar="FILE", help="the same as NODES")
     group.add_argument("--directed", action=switch, help="whether each edge runs one way")
     for name, (count, holds) in COLUMNS.items():
         kind = number_or_name if name == "split" else str

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import EdgesMissing, InputError
 from gatviz.core.graph import Graph
 from gatviz.data import limits
 from gatviz.data.choices import Choices
@@ -34,9 +34,16 @@ def read_sources(source: Any, nodes: Any, choices: Choices) -> Graph:
         return reader.files(dict([_file(source)]))
     edges = reader.given("The edge table", source, 0)
     name = Path(source).name if isinstance(source, str | PathLike) else "Your graph"
-    return reader.joined(
-        name, edges, None if nodes is None else reader.given("The node table", nodes, -1)
-    )
+    if nodes is None:
+        return reader.joined(name, edges, None)
+    table = reader.given("The node table", nodes, -1)
+    try:
+        return reader.joined(name, edges, table)
+    except EdgesMissing:
+        raise InputError(
+            f"{edges.name} is given as the edge list, but it looks like a node table. Give the "
+            "edges first and the nodes second, or choose the columns of an edge's nodes with ends="
+        ) from None
 
 
 class Reader:
