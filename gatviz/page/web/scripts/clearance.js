@@ -5,6 +5,7 @@ import {SHARED} from "./shared.js"
 const BENDS = [0, 1.4, -1.4, 2.2, -2.2] // how far an edge's middle may move, in node radii
 const TURNS = [0, 1, -1, 2, -2, 3, -3, 4] // eighths of a circle, from a name's first choice
 const [LINE_PIXELS, GAP_PIXELS] = [11, 3]
+const COVERING = 1000 // how much worse it is to cover a name than a node or an edge
 const NAME_LETTERS = [17, 14, 11, 9, 7, 5] // a name is shortened until it fits in the plot
 const ruler = document.createElement("canvas").getContext("2d")
 
@@ -43,13 +44,14 @@ export function bend(from, to, circles) {
 }
 
 // Each name takes a free side of its node, by preference the one that faces away from `centre`.
-// With no `obstacles`, it takes that side.
+// With no `obstacles`, it takes that side. With them, a name that would cover another is left out,
+// and so is a `minor` one that would hide much of a node.
 export function placeNames(names, centre, obstacles, scale, [left, right, low, high]) {
   ruler.font = `bold ${LINE_PIXELS}px ${SHARED.FONT}`
   const {circles = [], curves = []} = obstacles ?? {}
   const square = ({x, y}, half) => ({x, y, across: half, down: half})
-  const taken = circles.map((circle) => square(circle, 0.85 * circle.radius))
-  taken.push(...curves.flatMap((curve) => pointsAlong(curve, 12)).map((point) => square(point, 2.5 / scale)))
+  const nodes = circles.map((circle) => square(circle, 0.85 * circle.radius))
+  const taken = [...nodes, ...curves.flatMap((curve) => pointsAlong(curve, 12)).map((point) => square(point, 2.5 / scale))]
   const overlap = (a, b) =>
     Math.max(Math.min(a.across + b.across - Math.abs(a.x - b.x), 2 * a.across, 2 * b.across), 0)
     * Math.max(Math.min(a.down + b.down - Math.abs(a.y - b.y), 2 * a.down, 2 * b.down), 0)
@@ -57,15 +59,18 @@ export function placeNames(names, centre, obstacles, scale, [left, right, low, h
     Math.max(left + across - x, x + across - right, low + down - y, y + down - high, 0) * 4 * down
   const within = (value, from, to) => Math.min(Math.max(value, from), to)
 
-  return names.map(({circle, shorten, ...name}) => {
+  const placed = []
+  const covered = (box, others) => others.reduce((sum, other) => sum + overlap(box, other), 0)
+
+  return names.flatMap(({circle, shorten, minor, ...name}) => {
     const away = Math.atan2(circle.y - (centre.y ?? circle.y), circle.x - centre.x)
     const reach = circle.radius + GAP_PIXELS / scale
     const bestSide = (text) => {
-      const [across, down] = [ruler.measureText(text).width + 2, LINE_PIXELS].map((pixels) => pixels / 2 / scale)
+      const [across, down] = [ruler.measureText(text).width + 2, LINE_PIXELS + 2].map((pixels) => pixels / 2 / scale)
       const sides = (obstacles ? TURNS : [0]).map((turn) => away + (turn * Math.PI) / 4).map((angle) => ({
         x: circle.x + (reach + across) * Math.cos(angle), y: circle.y + (reach + down) * Math.sin(angle), across, down, text,
       }))
-      return cheapest(sides, (box) => taken.reduce((sum, other) => sum + overlap(box, other), outside(box)))
+      return cheapest(sides, (box) => outside(box) + covered(box, taken) + COVERING * covered(box, placed))
     }
     let side
     for (const letters of NAME_LETTERS) if (!outside(side = bestSide(shorten(letters)))) break
@@ -73,7 +78,9 @@ export function placeNames(names, centre, obstacles, scale, [left, right, low, h
       side.x = within(side.x, left + side.across, right - side.across)
       side.y = within(side.y, low + side.down, high - side.down)
     }
-    taken.push(side)
+    const hidesNode = nodes.some((node) => overlap(side, node) > overlap(node, node) / 3)
+    if (obstacles && (covered(side, placed) || (minor && hidesNode))) return []
+    placed.push(side)
     return {...name, text: side.text, x: side.x, y: side.y}
   })
 }

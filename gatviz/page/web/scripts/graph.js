@@ -190,10 +190,14 @@ export class GraphPlot extends Plot {
     const circles = this.circles(all ? this.places : places)
     const ends = links.filter(({far}) => !far).slice(0, SHARED.NAMED_LINKS).map(({to}) => to)
     const neighbours = [...new Set(ends)].filter((i) => i !== focus)
-    neighbours.sort((a, b) => a - b) // by strength, names would hop about as a slider moves
-    const named = all ? [...circles.keys()] : [...(this.near ? [] : [focus]), ...neighbours]
+    // Where room is short, the first names get it. By strength, they would hop about as a slider moves.
+    const adjacent = new Set(links.filter(({from}) => from === focus).map(({to}) => to))
+    neighbours.sort((a, b) => adjacent.has(b) - adjacent.has(a) || a - b)
+    const first = [...(this.near || focus < 0 ? [] : [focus]), ...neighbours]
+    const named = all ? [...new Set([...first, ...circles.keys()])].filter((i) => circles.has(i)) : first
     const names = named.map((i) => ({
       circle: circles.get(i), shorten: (letters) => picture.shortName(i, letters), text_color: i === focus ? look.strong : look.ink,
+      minor: !all && i !== focus && !adjacent.has(i),
     }))
     const centre = all ? {x: 0.5} : circles.get(focus)
     // In a ring, a name that stepped aside would seem to be the next node's.

@@ -39,6 +39,7 @@ export class Page {
       toggle: (panels) => this.set({panel: panels.includes(this.settings?.panel) ? "" : panels[0]}),
       lesson: (place) => {
         for (const plot of Object.values(this.plots ?? {})) plot.reset() // a step is about the whole picture
+        this.isTurning = true
         this.ask("lesson", place)
       },
       zoom: ([name, factor]) => (factor ? this.plots[name].zoomBy(factor) : this.plots[name].reset()),
@@ -110,6 +111,12 @@ export class Page {
         this.ask("find", event.target.value)
       }
     })
+    // A new drag of this slider may bring back the head that a notice says is missing.
+    for (const type of ["pointerdown", "keydown"]) {
+      root.addEventListener(type, ({target, repeat}) => {
+        if (target.matches('[data-field="heads"]') && !repeat) this.notify("")
+      })
+    }
     for (const type of ["pointerover", "focusin"]) {
       root.addEventListener(type, ({target}) => this.pointAt(target))
     }
@@ -139,6 +146,13 @@ export class Page {
     const above = lit[0].getBoundingClientRect().top - room.top - REVEAL_MARGIN
     const below = lit.at(-1).getBoundingClientRect().bottom - room.bottom + REVEAL_MARGIN
     panel.scrollBy({top: Math.min(above, Math.max(below, 0))})
+  }
+
+  // A phone may have scrolled past the start of the step, or of the page that follows the last one.
+  revealStep(lesson) {
+    this.isTurning = false
+    const start = lesson ?? this.find("header")
+    if (start?.getBoundingClientRect().top < 0) start.scrollIntoView({block: "start"})
   }
 
   pick({node, row}) {
@@ -238,6 +252,7 @@ export class Page {
     const lesson = this.find(".lesson")
     lesson?.classList.toggle("strayed", Object.entries(JSON.parse(lesson.dataset.about))
       .some(([name, value]) => `${value}` !== `${settings[name]}`))
+    if (this.isTurning && !this.backend.waiting) this.revealStep(lesson)
     const paths = this.why.paths(settings)
     if (paths !== this.choices.paths) this.choose({paths})
     if (!picture) return
