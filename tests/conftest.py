@@ -11,7 +11,9 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session", autouse=True)
 def temporary_cache(tmp_path_factory):
     """The tests neither read nor write the user's cache of trained networks."""
-    os.environ["GATVIZ_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    own = tmp_path_factory.getbasetemp()
+    run = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own  # the workers share one
+    os.environ["GATVIZ_CACHE"] = str(run / "cache")
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,6 @@
 """Arrays that took long to work out, kept in the user's cache folder for the next start.
 
-Only the built-in datasets come here. A file that is missing, stale, damaged or cannot be written
+Only the built-in graphs come here. A file that is missing, stale, damaged or cannot be written
 means only that the work is done again.
 """
 
@@ -22,7 +22,8 @@ from gatviz.core.graph import Graph
 from gatviz.data.downloads import cache_folder
 
 PACKAGE = Path(__file__).parents[1]
-SOURCES = ("core/*.py", "layout/*.py", "state/runs.py")  # the code whose results are kept
+# The code whose results are kept.
+SOURCES = ("core/*.py", "layout/*.py", "state/runs.py", "data/scenes.py")
 
 
 class Entry(NamedTuple):

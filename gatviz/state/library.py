@@ -13,7 +13,10 @@ from gatviz.state.cache import Entry
 from gatviz.state.experiment import Experiment
 from gatviz.state.runs import Runs
 
-_RUNS = {name: Runs(family.training_set, family.recipe) for name, family in FAMILIES.items()}
+_RUNS = {
+    name: Runs(family.training_set, family.recipe, Entry(name, ""))
+    for name, family in FAMILIES.items()
+}
 _loading = {name: threading.Lock() for name in TITLES}
 _real: dict[str, Experiment] = {}
 

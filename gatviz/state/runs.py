@@ -121,9 +121,11 @@ class Run:
 class Runs:
     """The runs on one training set: one for each kind, number of heads, and skip or none."""
 
-    def __init__(self, training_set: TrainingSet, recipe: Recipe) -> None:
+    def __init__(
+        self, training_set: TrainingSet, recipe: Recipe, cached: Entry | None = None
+    ) -> None:
         self.training_set, self.recipe = lru_cache(maxsize=1)(training_set), recipe
-        self.cached: Entry | None = None  # only for a built-in dataset
+        self.cached = cached  # only for a built-in graph
         self._runs: dict[tuple[str, int, bool], Run] = {}  # at most the page's settings
 
     def run(self, kind: str, heads: int, skip: bool = False) -> Run:

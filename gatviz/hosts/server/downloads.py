@@ -9,9 +9,9 @@ from typing import Any
 
 from gatviz.core.errors import InputError
 from gatviz.hosts.offline.export import offline_page
-from gatviz.hosts.server import outgoing, processes, remote, workers
+from gatviz.hosts.server import outgoing, processes, remote, threads
 from gatviz.hosts.server.jobs import Progress
-from gatviz.hosts.server.portable import PortableState, can_travel
+from gatviz.hosts.server.handover import PortableState, can_travel
 from gatviz.hosts.server.session import Session
 from gatviz.hosts.server.trainer import Trainer
 from gatviz.state.settings import MEAN
@@ -32,14 +32,14 @@ def start(session: Session, what: str) -> None:
     async def write(progress: Progress) -> None:
         work: Callable[..., bytes]
         if what == "page":
-            portable = await workers.run(workers.FRAMES, PortableState.of, state)
+            portable = await threads.run(threads.FRAMES, PortableState.of, state)
             is_remote = all(map(can_travel, portable.experiments.values()))
             page = portable.offline_page if is_remote else partial(offline_page, state)
             name = "gatviz.html"
             work = partial(outgoing.whole, partial(page, session.appearance, place))
         else:
             snapshot = live or await _trained(state, progress)
-            name, work, is_remote = await workers.run(workers.LARGE_FRAMES, _table, what, snapshot)
+            name, work, is_remote = await threads.run(threads.LARGE_FRAMES, _table, what, snapshot)
         await deliver(session, name, work, progress, is_remote)
 
     if not session.jobs.start_slow("download", "Preparing the file…", write):
@@ -72,7 +72,7 @@ async def deliver(
         if is_remote:
             end = await processes.run(processes.DOWNLOADS, work, progress=report)
         else:
-            end = await workers.run(workers.PAGES, partial(work, progress=report))
+            end = await threads.run(threads.PAGES, partial(work, progress=report))
     finally:
         sending.cancel()  # or an abandoned download would keep its place among the workers
     session.outbox["download"] = {"name": name, "content": end, "pieces": sent}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from gatviz.core.errors import InputError
-from gatviz.hosts.server import outgoing, remote, workers
+from gatviz.hosts.server import outgoing, remote, threads
 from gatviz.hosts.server.downloads import deliver
 from gatviz.hosts.server.jobs import Progress
 from gatviz.hosts.server.session import Session
@@ -20,7 +20,7 @@ def start(session: Session, shown: Snapshot, choice: tuple[str, str]) -> None:
         raise InputError("The network is still training. Save the figure when it has finished")
 
     async def write(progress: Progress) -> None:
-        draw = await workers.run(workers.LARGE_FRAMES, _drawing, now, plot, format)
+        draw = await threads.run(threads.LARGE_FRAMES, _drawing, now, plot, format)
         is_remote = now.source.members == 1 and not remote.is_small(now.graph)
         work = partial(outgoing.whole, draw)
         await deliver(session, f"gatviz-{plot}.{format}", work, progress, is_remote)

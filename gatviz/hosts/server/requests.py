@@ -5,7 +5,7 @@ from typing import Any
 
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
-from gatviz.hosts.server import downloads, figures, workers
+from gatviz.hosts.server import downloads, figures, threads
 from gatviz.hosts.server.session import Session
 from gatviz.lessons.cards import Place
 from gatviz.state import finding
@@ -125,7 +125,7 @@ def _look_up(
     """A search through a large graph, or a whole dataset, must not hold up other visitors."""
 
     async def later(_: Any) -> None:
-        rows = await workers.run(workers.FRAMES, search)
+        rows = await threads.run(threads.FRAMES, search)
         if session.state.graph == shown.settings.graph:
             go(rows)
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from gatviz.data.built_in import TITLES
-from gatviz.hosts.server import remote, workers
+from gatviz.hosts.server import remote, threads
 from gatviz.hosts.server.trainer import SLICE_SECONDS, Trainer
 from gatviz.state.runs import Run
 from gatviz.state.state import MAX_HEADS, State
@@ -67,11 +67,11 @@ class Scheduler:
         """So that there is a network, and one that trains in a moment is not seen half-trained."""
         while self.state.is_loaded and (run := self.state.runs().get("shown")) and not run.network:
             if run is self.state.live:
-                await workers.run(workers.TRAINING, run.advance, 0)
+                await threads.run(threads.TRAINING, run.advance, 0)
             elif remote.is_small(self.state.source().graph):
-                await workers.run(workers.TRAINING, run.advance, 2 * SLICE_SECONDS)
+                await threads.run(threads.TRAINING, run.advance, 2 * SLICE_SECONDS)
             else:
-                await workers.run(workers.TRAINING, run.begin)
+                await threads.run(threads.TRAINING, run.begin)
 
     async def advance(self) -> bool:
         """Do a moment of whatever matters most. False when nothing is left."""
@@ -101,7 +101,7 @@ class Scheduler:
         started, is_step = time.monotonic(), bool(self._steps) and live.network is not None
         # Early epochs change the picture most, so they come one to a frame.
         seconds = LIVE_FRAME_SECONDS / 4 if self.playing and len(live.history) > 120 else 0
-        await workers.run(workers.TRAINING, live.advance, seconds)
+        await threads.run(threads.TRAINING, live.advance, seconds)
         if is_step and live is self.state.live:
             self._steps = max(self._steps - 1, 0)
         self.changed()

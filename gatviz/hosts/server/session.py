@@ -12,7 +12,7 @@ from typing import Any
 
 from gatviz.core.errors import InputError
 from gatviz.data.built_in import TITLES
-from gatviz.hosts.server import remote, workers
+from gatviz.hosts.server import remote, threads
 from gatviz.hosts.server.jobs import Jobs, Progress
 from gatviz.hosts.server.pace import Pace
 from gatviz.hosts.server.scheduler import Scheduler
@@ -143,7 +143,7 @@ class Session:
     async def _measure(self, step: Callable[[Snapshot], object], snapshot: Snapshot) -> None:
         """Slow numbers follow in a later frame, so that they never hold up a click or a drag."""
         try:
-            await workers.run(workers.QUESTIONS, step, snapshot)
+            await threads.run(threads.QUESTIONS, step, snapshot)
         except Exception as error:
             self.report(error)
             self.state.panel = ""
@@ -182,7 +182,7 @@ class Session:
     def _load(self, name: str) -> None:
         async def load(progress: Progress) -> None:
             try:
-                await workers.run(workers.FILES, library.real, name, progress)
+                await threads.run(threads.FILES, library.real, name, progress)
             except Exception as error:
                 if self.state.graph == name:
                     self._fall_back(error)

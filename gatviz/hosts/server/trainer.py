@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from gatviz.core.parallel import CORES
-from gatviz.hosts.server import processes, remote, workers
+from gatviz.hosts.server import processes, remote, threads
 from gatviz.state.experiment import Experiment
 from gatviz.state.runs import Run
 
@@ -30,10 +30,10 @@ class Trainer:
         run = runs[0]
         try:
             if not wanted:
-                await workers.run(workers.TRAINING, run.advance, SLICE_SECONDS)
+                await threads.run(threads.TRAINING, run.advance, SLICE_SECONDS)
             for run in wanted:
                 if run.network is None:
-                    await workers.run(workers.TRAINING, run.begin)
+                    await threads.run(threads.TRAINING, run.begin)
                 if run in self._jobs and self._jobs[run][0].outcome.done():
                     self._jobs[run][0].outcome.result()  # raises what stopped it
                 elif run not in self._jobs and not run.done:

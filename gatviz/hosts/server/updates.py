@@ -6,7 +6,7 @@ from typing import Any
 
 from gatviz.data.built_in import TITLES
 from gatviz.data.scenes import FAMILIES
-from gatviz.hosts.server import workers
+from gatviz.hosts.server import threads
 from gatviz.hosts.server.links import link_to
 from gatviz.layout.pooling import Box
 from gatviz.lessons.cards import Card, Place, card_at
@@ -51,7 +51,7 @@ class Updates:
         slots, controls = self._slots(playing), self._controls()
         defaults, boxes = state.defaults(), dict(self.boxes)
         is_slow = now.source.graph.edge_index.shape[1] + now.source.graph.n > SLOW_SIZE
-        pool = workers.LARGE_FRAMES if is_slow else workers.FRAMES
+        pool = threads.LARGE_FRAMES if is_slow else threads.FRAMES
 
         if (
             last
@@ -60,7 +60,7 @@ class Updates:
             and "controls" in self.sent
         ):
             self._previewed = now.settings  # the rest follows once the slider has come to a stop
-            if preview := await workers.run(pool, preview_parts, now, last, boxes):
+            if preview := await threads.run(pool, preview_parts, now, last, boxes):
                 self.owes_baselines = True
                 return self._unsent(
                     preview
@@ -93,12 +93,12 @@ class Updates:
         if self._was_quick and not is_new and now.graph.n <= LARGE_NODES:
             parts = draw()
         else:
-            parts = await workers.run(pool, draw)
+            parts = await threads.run(pool, draw)
         if place != (self._card and self._card.place):
             own = state.experiments.get(OWN)
             self._card = None
             if place and has_card:
-                self._card = await workers.run(workers.TRAINING, card_at, place, own)
+                self._card = await threads.run(threads.TRAINING, card_at, place, own)
         slots["lesson"] = panels.lesson_card(self._card)
         self.snapshot = now
         return self._unsent(parts) | {"slots": self._unsent(slots)}

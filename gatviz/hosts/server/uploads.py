@@ -11,7 +11,7 @@ from gatviz.core.errors import EdgesMissing, InputError
 from gatviz.data import limits
 from gatviz.data.choices import Choices
 from gatviz.data.files.archives import GZIP, ZIP
-from gatviz.hosts.server import drafts, processes, workers
+from gatviz.hosts.server import drafts, processes, threads
 from gatviz.hosts.server.drafts import Draft, Files
 from gatviz.hosts.server.jobs import Jobs
 from gatviz.page import column_menus
@@ -132,7 +132,7 @@ class Uploads:
             choices = column_menus.changed(draft.choices, draft.sheets, change)
             draft = await _read(drafts.read, draft.files, choices)
         if draft.error is None:
-            experiment = await workers.run(workers.FILES, Experiment.of, draft.graph, draft.model)
+            experiment = await threads.run(threads.FILES, Experiment.of, draft.graph, draft.model)
             self._open(draft, experiment, chosen)
         elif len(self._waiting) == 1 and not _question(draft):
             self.notify(str(draft.error))
@@ -216,7 +216,7 @@ async def _read(
     """`work(files, how)`, in a worker process unless it is quick. `more` may be read as well."""
     known = [content for group in (files, *more) for content in group.values()]
     if all(len(file) < QUICK_BYTES and not file.startswith((GZIP, ZIP)) for file in known):
-        return await workers.run(workers.FILES, work, files, how)
+        return await threads.run(threads.FILES, work, files, how)
     draft = await processes.run(processes.FILES, work, files, how)
     # The worker's answer holds copies of files that are here already.
     return replace(
