@@ -56,7 +56,8 @@ def _is_small(snapshot: Snapshot) -> bool:
     if graph.n <= EVERY_NODE_UP_TO or snapshot.trace.per_graph or "cut" in snapshot.cannot:
         return True
     cutter = Cutter(snapshot.model, snapshot.trace, snapshot.conditions, snapshot.features)
-    return cutter.field(0) is not None
+    first = 0 if snapshot.prediction is None else int(snapshot.prediction.covered.argmax())
+    return cutter.field(first) is not None
 
 
 def _with_why(snapshots: list[Snapshot]) -> list[Snapshot]:

@@ -10,8 +10,8 @@ from typing import Any
 from gatviz.core.errors import InputError
 from gatviz.hosts.offline.export import offline_page
 from gatviz.hosts.server import outgoing, processes, remote, threads
-from gatviz.hosts.server.jobs import Progress
 from gatviz.hosts.server.handover import PortableState, can_travel
+from gatviz.hosts.server.jobs import Progress
 from gatviz.hosts.server.session import Session
 from gatviz.hosts.server.trainer import Trainer
 from gatviz.state.settings import MEAN

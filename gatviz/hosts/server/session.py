@@ -165,7 +165,10 @@ class Session:
 
     def _status(self) -> str:
         progress, is_loaded = dict(self.jobs.progress), self.state.is_loaded
-        jobs = (progress.get(name) for name in (self.state.graph, "layout", "upload", "download"))
+        jobs = (
+            progress.get(name)
+            for name in (self.state.graph, "layout", "upload", "download", "search")
+        )
         return next(filter(None, jobs), self.scheduler.status() if is_loaded else "")
 
     async def _train(self) -> None:
