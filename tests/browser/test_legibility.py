@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 from driving import PLOT
 
-PHONE = {"size": (390, 800), "has_touch": True}
+PHONE = {"size": (390, 800), "has_touch": True, "is_mobile": True}
 NAME_BOXES = f"""(host) => {{
     const view = ({PLOT})(host), pen = document.createElement("canvas").getContext("2d")
     const {{x, y, text}} = view.model.renderers.find((r) => r.data_source.name === "names")
@@ -37,8 +37,7 @@ def test_long_names_do_not_cover_each_other(site, visit, tmp_path):
 
 
 def test_a_phone_shows_where_a_lesson_starts_and_what_follows_it(site, visit):
-    app = visit(f"{site.url}?panel=lessons", **PHONE)
-    app.page.evaluate("scrollTo(0, 300)")
+    app = visit(site.url, **PHONE).press("Learn").press("Lessons")
     app.root.get_by_text("Two hops").tap()
     assert app.settled()(".lesson h2").bounding_box()["y"] >= 0
     for name in ("Next", "Next", "Next", "Finish"):
