@@ -167,7 +167,7 @@ def test_edits_and_a_live_run_outlast_what_they_can_and_the_rest_is_said():
         assert "no head 4 in layer 1" in notice
         assert session.updates.snapshot.active == (("cut", 22, 16),)
         assert "mute" not in session.updates.sent["controls"]["link"]
-        await client.ask(("set", {"heads": 4}))
+        assert (await client.ask(("set", {"heads": 4})))["notice"] == ""
         assert len(session.updates.snapshot.active) == 2
 
     asyncio.run(scenario())

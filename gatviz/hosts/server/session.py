@@ -155,6 +155,8 @@ class Session:
             self.state.focus = None
         if last:  # after the first frame, the heads slider may leave the chosen head behind
             said = missing(last).items()
+            if "edits" in dict(said) and "edits" not in lacking:
+                self.outbox.setdefault("notice", "")  # they are back, so the notice is untrue
             lacking = {k: text for k, text in lacking.items() - said if k in ("focus", "edits")}
         for field, text in lacking.items():
             self.notify(f"{text} That edit is set aside." if field == "edits" else text)
