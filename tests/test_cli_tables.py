@@ -35,3 +35,8 @@ def test_two_node_tables_are_refused(capsys):
 def test_swapped_files_are_told_their_order(capsys):
     assert main(["attention", "people.csv", "links.csv", *RUN]) == 1
     assert "edges first and the nodes second" in capsys.readouterr().err
+
+
+def test_random_weights_get_no_verdict(capsys):
+    assert main(["assess", "links.csv"]) == 1
+    assert "needs labels" in capsys.readouterr().err

@@ -60,7 +60,7 @@ def assess(options: argparse.Namespace) -> None:
     """Say whether attention matters in a network."""
     from gatviz.api import questions
 
-    graph, network = graph_and_network(options)
+    graph, network = graph_and_network(options, may_be_untrained=False)
     if not options.no_baselines:
         say("Measuring, and training any baselines that apply")
     report = questions.assess(graph, network, options.metric, baselines=not options.no_baselines)

@@ -46,7 +46,9 @@ def loaded(options: argparse.Namespace) -> "Graph":
     return graph
 
 
-def graph_and_network(options: argparse.Namespace) -> tuple["Graph", Any]:
+def graph_and_network(
+    options: argparse.Namespace, may_be_untrained: bool = True
+) -> tuple["Graph", Any]:
     """With no --network, one is trained."""
     from gatviz.core.training import Recipe, untrained
 
@@ -55,7 +57,7 @@ def graph_and_network(options: argparse.Namespace) -> tuple["Graph", Any]:
             f"--{min(recipe(options))} is for training, so it cannot go with --network"
         )
     graph = loaded(options)
-    if options.network is None and (graph.labels < 0).all():
+    if may_be_untrained and options.network is None and (graph.labels < 0).all():
         say("Untrained: this graph has no labels, so the network's weights are random")
         return graph, untrained(graph, Recipe(**recipe(options)))
     return graph, options.network or trained(graph, options)

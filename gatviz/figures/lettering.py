@@ -84,7 +84,10 @@ def clear_places(centres: Array, radii: Array, sizes: Array, taken: Array, box: 
         outward = (DIRECTIONS * np.sign(centre - centres.mean()).conjugate()).real
         free = _hits(tries, places, half + sizes / 2 + 2) == 0
         if free.any():
-            places[k] = tries[free][np.argmin((cost - 0.9 * outward)[free])]
+            best = tries[free][np.argmin((cost - 0.9 * outward)[free])]
+            # A long name may fit on no side, and would be cut off at the figure's edge.
+            x = np.clip(best.real, (box[0] + half).real, (box[1] - half).real)
+            places[k] = x + 1j * best.imag
     return places
 
 

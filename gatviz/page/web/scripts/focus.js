@@ -65,17 +65,20 @@ export class FocusCard {
     const shown = line.slice(first, first + room)
     // Bars share one scale from 0 to 1, unless all of them would be too short to see.
     const full = line[0]?.alpha < 0.05 ? line[0].alpha || 1 : 1
+    // A neighbour that several relations join has a bar for each, so those say which.
+    const who = ({node, relation}) => (node === focus ? "itself" : picture.shortName(node, BAR_LETTERS))
+      + (relation && line.some((cell) => cell.node === node && cell.relation !== relation) ? `: ${relation}` : "")
     const bars = shown.map(({node, alpha, relation, beyond}) => element("li", {},
       element("button", {
         "data-set": JSON.stringify({focus: scene.node[node]}), "data-key": node,
         "data-node": scene.node[node], title: scene.name[node] + (relation ? ` (${relation})` : beyond ? " (no edge)" : ""),
       },
       element("i", {class: scene.unreliable[node] ? "unreliable" : "", style: `--class: ${picture.colour(scene.label[node])}`}),
-      element("span", {class: "who"}, node === focus ? "itself" : picture.shortName(node, BAR_LETTERS)),
+      element("span", {class: "who"}, who({node, relation})),
       element("span", {class: beyond ? "bar beyond" : "bar"}, element("span", {style: `width: ${Math.min(alpha / full, 1) * 100}%`})),
       element("span", {class: "alpha"}, picture.format(alpha)))))
     parts.bars.style.setProperty("--rows", Math.min(this.rows ?? room, shown.length) || 1)
-    const letters = Math.max(5, ...shown.map(({node}) => picture.shortName(node, BAR_LETTERS).length + 1))
+    const letters = Math.max(5, ...shown.map((cell) => who(cell).length + 1))
     parts.bars.style.setProperty("--who", `${letters}ch`)
     setChildren(parts.bars, bars)
 

@@ -186,9 +186,9 @@ export class GraphPlot extends Plot {
     const {picture, look} = this
     const {scene, focus} = picture
     const all = scene.n <= SHARED.NAMED_NODES && !this.near && !scene.molecule
-    if (!all && focus < 0) return []
+    if (!all && focus < 0 && !links.length) return []
     const circles = this.circles(all ? this.places : places)
-    const ends = links.filter(({far}) => !far).slice(0, SHARED.NAMED_LINKS).map(({to}) => to)
+    const ends = links.filter(({far}) => !far).slice(0, SHARED.NAMED_LINKS).flatMap(({from, to}) => (focus < 0 ? [from, to] : to))
     const neighbours = [...new Set(ends)].filter((i) => i !== focus)
     // Where room is short, the first names get it. By strength, they would hop about as a slider moves.
     const adjacent = new Set(links.filter(({from}) => from === focus).map(({to}) => to))
@@ -197,9 +197,9 @@ export class GraphPlot extends Plot {
     const named = all ? [...new Set([...first, ...circles.keys()])].filter((i) => circles.has(i)) : first
     const names = named.map((i) => ({
       circle: circles.get(i), shorten: (letters) => picture.shortName(i, letters), text_color: i === focus ? look.strong : look.ink,
-      minor: !all && i !== focus && !adjacent.has(i),
+      minor: !all && focus >= 0 && i !== focus && !adjacent.has(i),
     }))
-    const centre = all ? {x: 0.5} : circles.get(focus)
+    const centre = all ? {x: 0.5} : circles.get(focus) ?? {x: 0.5, y: 0.5}
     // In a ring, a name that stepped aside would seem to be the next node's.
     const obstacles = this.near ? null : {circles: [...circles.values()], curves: curves.slice(0, SHARED.NAMED_LINKS)}
     return placeNames(names, centre, obstacles, this.scale, this.box)
