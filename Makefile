@@ -7,7 +7,7 @@ run: .venv/app
 	$(BIN)/panel serve app --address 127.0.0.1
 
 test: .venv/test
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/dev node_modules
 	$(BIN)/ruff check .

@@ -10,6 +10,8 @@ from tornado.websocket import websocket_connect
 
 
 class Visitor:
+    controls = None
+
     async def arrive(self, url, query="", **headers):
         """Returns when the first frame has come. `headers` go with the socket's request."""
         self._ids = map(str, itertools.count())
@@ -41,6 +43,7 @@ class Visitor:
         while not (buffers := (await self._read())[1]):
             pass
         self.last = json.loads(buffers[0][4 : 4 + int.from_bytes(buffers[0][:4], "little")])
+        self.controls = self.last.get("controls", self.controls)  # sent only when they change
         self.last_bytes = len(buffers[0])
         if self.last.get("unasked"):
             self._event("data_event", {"model": self.model, "data": '{"room": true}'})

@@ -142,7 +142,7 @@ def test_keys_work_after_a_click_and_go_in_and_out_of_panels(site, visit):
     keys.press("Tab")
     assert has_keys(app(".thumbnails button").first)
 
-    assert app("nav button").all_inner_texts() == [
+    assert app("nav button:visible").all_inner_texts() == [
         "Learn",
         "Test",
         "Train live",

@@ -36,7 +36,7 @@ def ring(browser, tmp_path_factory):
     )
     network = gatviz.train(graph, heads=2, layers=2, epochs=30)
     path = tmp_path_factory.mktemp("ring") / "ring.html"
-    gatviz.export(path, graph, network, megabytes=0.6)
+    gatviz.export(path, graph, network, megabytes=0.7)
     return path, gatviz.trace(graph, network).to_frame()
 
 

@@ -19,7 +19,7 @@ def test_two_processes_answer_a_crowd_from_an_origin_in_capitals_and_end_on_sigt
         visitor = await Visitor().arrive(url, f"seed={k}", Origin="https://gat.example.edu")
         await visitor.ask("set", {"noise": k / 100})
         visitor.leave()
-        return [visitor.last["controls"]["settings"][name] for name in ("seed", "noise")]
+        return [visitor.controls["settings"][name] for name in ("seed", "noise")]
 
     async def crowd(url):
         return await asyncio.gather(*(visit(url, k) for k in range(61, 71)))

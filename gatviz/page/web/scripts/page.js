@@ -42,6 +42,10 @@ export class Page {
         this.isTurning = true
         this.ask("lesson", place)
       },
+      finishLesson: () => {
+        this.isTurning = true
+        this.ask("finishLesson", null)
+      },
       zoom: ([name, factor]) => (factor ? this.plots[name].zoomBy(factor) : this.plots[name].reset()),
       turnPage: (by) => this.card.turnPage(by),
       dismiss: () => this.notify(""),
