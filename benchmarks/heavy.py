@@ -25,7 +25,7 @@ def polite(url: str, stop, results) -> None:
     """In a process of its own, so that the heavy visitor's encoding does not count as delay."""
 
     async def slide() -> None:
-        visitor, replies = await Visitor().arrive(url), []
+        visitor, replies = await (await Visitor().arrive(url)).settled(), []
         while not stop.is_set():
             moved = await move_sliders(visitor, 2, every=0.05)
             replies += [(time.time(), seconds) for seconds in moved]

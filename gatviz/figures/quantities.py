@@ -1,5 +1,7 @@
 """The numbers that colours stand for, for the page and for figures alike."""
 
+import math
+
 import numpy as np
 
 from gatviz.core.arrays import Array
@@ -7,7 +9,7 @@ from gatviz.core.cells import Cells
 
 SCALES = ("alpha", "relative")
 COLOURS = ("class", "error", "entropy", "received")
-ROUND_NUMBERS = np.array([1, 1.5, 2, 3, 4, 5, 6, 8, 10])
+ROUND_NUMBERS = (1, 1.5, 2, 3, 4, 5, 6, 8, 10)
 
 
 def received(cells: Cells, alpha: Array) -> Array:
@@ -26,12 +28,16 @@ def entropy_share(cells: Cells, alpha: Array) -> Array:
 
 
 def fitted_top(values: Array) -> float:
-    """The top of a scale that fits these values: the next round number."""
-    largest = float(np.nanmax(values, initial=0))
-    if largest <= 0:
+    """The top of a scale that fits these values."""
+    return round_up(float(np.nanmax(values, initial=0)))
+
+
+def round_up(value: float) -> float:
+    """The next round number, or 1 for a value that is not above 0."""
+    if value <= 0:
         return 1.0
-    unit = 10 ** np.floor(np.log10(largest))
-    return float(f"{unit * ROUND_NUMBERS[np.argmax(unit * ROUND_NUMBERS >= largest * 0.9999)]:.2g}")
+    unit = 10 ** math.floor(math.log10(value))
+    return float(f"{next(k * unit for k in ROUND_NUMBERS if k * unit >= value * 0.9999):.2g}")
 
 
 def value_range(truth: Array, predicted: Array) -> tuple[float, float]:

@@ -11,8 +11,9 @@ from gatviz.core.graph import Graph
 from gatviz.figures import bonds, colours
 from gatviz.layout.arrangement import Arrangement
 from gatviz.layout.density import density
+from gatviz.layout.pooling import Box
 from gatviz.layout.spring_layout import node_radius
-from gatviz.page.constants import BITS_DECIMALS, MOST_NODES
+from gatviz.page.constants import BITS_DECIMALS
 from gatviz.page.window import Window
 from gatviz.state.experiment import Experiment, Roles
 
@@ -40,12 +41,12 @@ def scene(
     layers: tuple[tuple[str, bool], ...],
     sent: Window,
     decimals: int,
+    image: Columns | None,
 ) -> Columns:
     """`graph` is the experiment's, less cut edges. `layers` has each one's name and `dense`."""
     nodes = np.arange(graph.n) if sent.nodes is None else sent.nodes
     unreliable = np.zeros(graph.n, bool) if experiment.unreliable is None else experiment.unreliable
     positions, types = arrangement.positions, graph.types
-    is_crowded = graph.n > MOST_NODES and (sent.drawn is None or not len(sent.drawn))
     molecule = (
         _molecule(graph, positions) if bonds.is_molecule(graph) and sent.nodes is None else None
     )
@@ -75,7 +76,7 @@ def scene(
         "trainedOn": (roles.training[nodes] + 2 * roles.validation[nodes]).astype(np.uint8),
         "unreliable": unreliable[nodes].astype(np.uint8),
         "shown": None if sent.drawn is None else np.isin(nodes, sent.drawn).astype(np.uint8),
-        "density": _density(graph, positions, sent) if is_crowded else None,
+        "density": image,
         "molecule": molecule,
         "links": [*graph.edge_index.astype(np.int32)] if has_links else None,
         "layers": [
@@ -110,10 +111,10 @@ def _edges(
     return columns | {"maxEntropy": rounded(most, BITS_DECIMALS)}
 
 
-def _density(graph: Graph, positions: Array, sent: Window) -> Columns:
+def density_image(graph: Graph, arrangement: Arrangement, box: Box) -> Columns:
     palette = colours.class_colours(len(graph.class_names))
-    image = colours.density_image(density(positions, graph.labels, sent.box), palette)
-    return {"box": sent.box, "side": len(image), "pixels": image[::-1].ravel()}
+    image = colours.density_image(density(arrangement.positions, graph.labels, box), palette)
+    return {"box": box, "side": len(image), "pixels": image[::-1].ravel()}
 
 
 def _molecule(graph: Graph, positions: Array) -> Columns:

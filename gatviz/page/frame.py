@@ -8,7 +8,7 @@ from gatviz.core.arrays import Array, ranges
 from gatviz.core.cells import Cells, entropy
 from gatviz.core.prediction import Classes, Labels, Prediction
 from gatviz.core.trace import Trace
-from gatviz.figures.quantities import fitted_top
+from gatviz.figures.quantities import round_up
 from gatviz.page.columns import Columns, rounded
 from gatviz.page.constants import BITS_DECIMALS, NOTHING, TOP_DECIMALS
 from gatviz.page.window import Window
@@ -61,7 +61,7 @@ def weights(
                 _entropy(cells[k], alpha[: None if only in (None, k) else 0], rows), BITS_DECIMALS
             ),
             "top": rounded(
-                np.array([*map(fitted_top, alpha.max(axis=1, initial=0))]), TOP_DECIMALS
+                np.array([*map(round_up, alpha.max(axis=1, initial=0).tolist())]), TOP_DECIMALS
             ),
         }
         for k, (heads, alpha) in enumerate(layers)

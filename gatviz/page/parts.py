@@ -6,6 +6,7 @@ from typing import Any
 from gatviz.core.network import Network
 from gatviz.layout.pooling import Box
 from gatviz.page import columns, frame, panels, pooled, readouts, tints, window
+from gatviz.page.constants import MOST_NODES
 from gatviz.page.matters import matters
 from gatviz.page.share import share
 from gatviz.page.why import why_panel
@@ -41,10 +42,20 @@ def plot_parts(snapshot: Snapshot, boxes: Mapping[str, Box] | None = None) -> Pa
 
     layers = tuple((layer.name, layer.dense) for layer in snapshot.layers)
     graphs = snapshot.experiment, snapshot.graph
-    shades = _tints(snapshot, heads)
+    shades, image = _tints(snapshot, heads), None
+    if snapshot.graph.n > MOST_NODES and (sent.drawn is None or not len(sent.drawn)):
+        image = memo(columns.density_image, snapshot.experiment.graph, arrangement, sent.box)
     parts = {
         "scene": memo(
-            columns.scene, *graphs, arrangement, snapshot.roles, cells, layers, sent, decimals
+            columns.scene,
+            *graphs,
+            arrangement,
+            snapshot.roles,
+            cells,
+            layers,
+            sent,
+            decimals,
+            image,
         ),
         "frame": memo(
             frame.frame,

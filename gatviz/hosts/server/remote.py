@@ -14,6 +14,7 @@ from gatviz.core.arrays import stored
 from gatviz.core.graph import Graph
 from gatviz.core.split import Split
 from gatviz.core.training import Recipe
+from gatviz.data.scenes import Scene
 from gatviz.hosts.server import processes
 from gatviz.hosts.server.processes import Job, Lane
 from gatviz.layout.arrangement import Arrangement, arrange
@@ -33,7 +34,9 @@ def is_small(graph: Graph) -> bool:
 
 
 def is_public(experiment: Experiment) -> bool:
-    return bool(experiment.runs and experiment.runs.cached)
+    """Whether it is a built-in dataset, which many visitors share."""
+    is_cached = experiment.runs is not None and experiment.runs.cached is not None
+    return is_cached and not isinstance(experiment.graph, Scene)
 
 
 def layout_lacking(state: State) -> tuple[Experiment, bool] | None:
