@@ -104,12 +104,15 @@ class Explorer(OnePerView):
         self._channel = Channel if linkable else ChannelWithScripts
         self._opening: State | None = None
         self._first_tab: str | None = None
+        self._has_one_visitor = linkable  # our own site makes an explorer for each visitor
 
     def show(self, title: str | None = TITLE, *args: Any, **kwargs: Any) -> Any:
         """Open the page in a browser, under its own title."""
         return super().show(title, *args, **kwargs)
 
     def _session_for(self, tab: str, doc: Document) -> Session:
+        if self._has_one_visitor:
+            return self._session(self.state)
         if self._opening is None:
             self._opening, self._first_tab = self.state.copy(), tab
         elif doc.session_context and not (tab and tab == self._first_tab):
