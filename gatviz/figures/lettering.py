@@ -75,6 +75,8 @@ def clear_places(centres: Array, radii: Array, sizes: Array, taken: Array, box: 
     for k, (centre, radius, half) in enumerate(zip(centres, radii, sizes / 2, strict=True)):
         shift = half.real * np.clip(2 * across, -1, 1) + 1j * half.imag * np.clip(2 * up, -1, 1)
         tries = centre + (radius + 1) * DIRECTIONS + shift
+        # A long name slides inwards, or it would be cut off at the figure's edge.
+        tries.real = np.clip(tries.real, (box[0] + half).real, (box[1] - half).real)
         nearby = taken[abs(taken - centre) < radius + 3 * abs(half) + 4]
         cost = _hits(tries, nearby, half + 1 + 1j)
         # A label that is as close to another node would seem to be that node's.
@@ -84,10 +86,7 @@ def clear_places(centres: Array, radii: Array, sizes: Array, taken: Array, box: 
         outward = (DIRECTIONS * np.sign(centre - centres.mean()).conjugate()).real
         free = _hits(tries, places, half + sizes / 2 + 2) == 0
         if free.any():
-            best = tries[free][np.argmin((cost - 0.9 * outward)[free])]
-            # A long name may fit on no side, and would be cut off at the figure's edge.
-            x = np.clip(best.real, (box[0] + half).real, (box[1] - half).real)
-            places[k] = x + 1j * best.imag
+            places[k] = tries[free][np.argmin((cost - 0.9 * outward)[free])]
     return places
 
 
