@@ -156,7 +156,7 @@ def test_keys_work_after_a_click_and_go_in_and_out_of_panels(site, visit):
     keys.press("Escape")
     assert not app.settled()("aside").is_visible()
     assert has_keys(entry) and app.focus() == "6"
-    assert has_keys(app.press("Share").press("Close this panel")("nav button").last)
+    assert has_keys(app.press("Share").press("Close this panel")("nav button:visible").last)
     app.press("Learn").press("Lessons")(".lessons button").first.click()
     assert has_keys(app.settled()('.lesson [data-key="next"]'))
 
@@ -177,7 +177,7 @@ def test_a_phone_shows_a_plot_beside_the_sliders_and_a_tapped_cell_s_value(site,
     assert sliders["y"] == 0
     assert sliders["height"] <= card["y"] <= graph["y"] - card["height"]
 
-    app.press("Test")
+    app.press("Test")('[data-field="mixing"]').scroll_into_view_if_needed()
     app(".matrix .plot").evaluate("(plot) => plot.scrollIntoView({block: 'end'})")
     mixing, panel, matrix = (
         app(part).bounding_box() for part in ('[data-field="mixing"]', "aside", ".matrix .plot")

@@ -78,3 +78,8 @@ def test_a_bad_step_keeps_its_lesson():
     _, place, notice = opened({"lesson": "2", "step": "9"})
     assert (place.lesson.name, place.step) == ("temperature", 0)
     assert notice.endswith("step=9")
+
+
+def test_lessons_keep_their_numbers():
+    names = [opened({"lesson": str(number)})[1].lesson.name for number in range(1, 7)]
+    assert names == ["by-hand", "temperature", "unreliable", "heads", "ranking", "limits"]
