@@ -37,7 +37,7 @@ def plot_parts(snapshot: Snapshot, boxes: Mapping[str, Box] | None = None) -> Pa
     counts = tuple(map(len, snapshot.alphas))
     is_whole = boxes is None or window.fits_whole(cells)
     sent = window.EVERYTHING if boxes is None or is_whole else window.of(snapshot, boxes)
-    is_lean = boxes is not None and (not is_whole or _is_heavy(snapshot))
+    is_lean = boxes is not None and _has_too_many_weights(snapshot)
     heads = _heads(snapshot, is_lean)
 
     layers = tuple((layer.name, layer.dense) for layer in snapshot.layers)
@@ -133,7 +133,7 @@ def html_parts(
     snapshot: Snapshot, with_baselines: bool = True, is_offline: bool = False
 ) -> dict[str, str]:
     """The HTML for each slot of the page. Of the side panels, only the open one."""
-    is_lean = not is_offline and (not window.fits_whole(snapshot.cells) or _is_heavy(snapshot))
+    is_lean = not is_offline and _has_too_many_weights(snapshot)
     slots = {
         "readouts": readouts.readouts(snapshot, with_baselines),
         "legend": readouts.legend(snapshot, _tints(snapshot, _heads(snapshot, is_lean))),
@@ -147,8 +147,10 @@ def html_parts(
     return slots
 
 
-def _is_heavy(snapshot: Snapshot) -> bool:
-    return sum(alpha.size for alpha in snapshot.alphas) > EVERY_HEAD_UP_TO
+def _has_too_many_weights(snapshot: Snapshot) -> bool:
+    """Whether a server sends only the head on show."""
+    weights = sum(alpha.size for alpha in snapshot.alphas)
+    return weights > EVERY_HEAD_UP_TO or not window.fits_whole(snapshot.cells)
 
 
 def _heads(snapshot: Snapshot, is_lean: bool) -> tuple[frame.Heads, ...]:
