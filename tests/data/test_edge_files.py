@@ -1,4 +1,5 @@
 import gzip
+import re
 
 import networkx as nx
 import pandas as pd
@@ -161,6 +162,24 @@ def test_ends_that_are_in_doubt_are_asked_about(header, row, ends):
     assert (graph.n, graph.edge_count) == (34, 78)
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Item;Cost\nTea;2,50\nBun;1,20\nJam;3",
+        "Item,Cost\nTea,$2\nBun,$1\nTea,$3",
+        "Item,Cost,Year\nTea,2,2020\nBun,1,2021",
+        "Tea,2\nBun,1\nJam,3",
+        "Age,Pay\n31,900\n45,1200",
+        "0.5 1.5\n1.5 3.1\n1.1 0.2",
+    ],
+)
+def test_quantities_are_nodes_only_when_asked(rows):
+    with pytest.raises(InputError, match="with ends="):
+        upload(rows)
+    ends = re.findall("Item|Cost|Age|Pay", rows) or (0, 1)
+    assert upload(rows, ends=ends).edge_count >= 2
+
+
 def test_a_bipartite_list_with_ratings():
     rows = [f"{k % 9},{100 + k},{k % 7}" for k in range(40)]
     assert upload("\n".join(["user,item,rating", *rows])).n == 49
@@ -211,6 +230,10 @@ def test_one_triangle_of_a_matrix_is_undirected(text):
         (NODES, "looks like a node table"),
         (",a,b,c\na,0,1,0\nb,1,0,x\nc,0,1,0\n", "row 3: 'x' is not a number"),
         (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\nTotal,1,2,1\n", "must have the same nodes"),
+        (",a,b,c,d\nA,0,1,0,0.5\nb,1,0,1,0\nc,0,1,0,1\nd,0.5,0,1,0", "must have the same nodes"),
+        (",e1,e2,e3\na,1,0,0\nb,1,1,0\nc,0,1,1", "must have the same nodes"),
+        ("0 1 2 3\n1 2 3\n2 3\n3 4", "ends=; an adjacency list"),
+        ("source,target\n1,2\n2,NA\n3,NA", "row 3: the edge has no target"),
         ("0,1,0,0,1\n1,0,1,0,0\n", "adjacency matrix"),
         ("layer,head,source,target,alpha\n0,0,a,a,1\n", "recorded attention"),
         (b"\x80\x04K\x01.", "pickle"),

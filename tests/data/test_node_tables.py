@@ -88,6 +88,7 @@ def test_gephi_label_is_a_display_name():
     [
         (["1.0", "", "2.0", "10.0", "1"], [0, -1, 1, 2, 0], ["1", "2", "10"]),
         ([0, 1, -1, "NA"], [0, 1, -1, -1], ["0", "1"]),
+        (["cat", -1, "dog", "cat"], [0, -1, 1, 0], ["cat", "dog"]),
         ([-1, 1, 1], [0, 1, 1], ["-1", "1"]),
         (["AA", "Aa", "AA", "Aa"], [0, 1, 0, 1], ["AA", "Aa"]),
     ],
@@ -101,7 +102,7 @@ def test_classes(labels, y, names):
     "values", [[0.5, 1.5] * 50, range(100), [18 + 2 * k for k in range(25)] * 4]
 )
 def test_a_quantity_is_neither_the_label_nor_a_feature(values):
-    graph = table(target=values, age=range(100))
+    graph = table(target=values, age=range(20, 120))
     assert graph.y is None
     assert graph.feature_names == ["age"]
     assert "Unused node data: target" in report(graph)
@@ -146,6 +147,7 @@ def test_other_columns_settle_an_ambiguous_comma():
         ("\n7,", "\n,", "row 4: the node has no id"),
         ("\nNA,", "\nna,", "file0, row 4: node 'NA' is not in file1.* it has 'na'"),
         ("2,blue\n", "2,blue\nTotal,,,1205,", "row 7: 'Total' has no edges"),
+        ("2,blue\n", "2,blue\nAverage,,,241,", "row 7: 'Average' has no edges"),
         ("2,blue\n", "2,blue\nFrom the census", "row 7: .* a total or a footnote"),
         ("val", "vla", "row 4: 'split' is 'vla'"),
         ("colour", "height", "two columns are called 'height'"),
@@ -189,6 +191,31 @@ def test_a_one_hot_vector_or_a_finer_class_is_no_feature():
         finer = f"kind {label}{node % 3}"
         g.add_node(node, label=label, code=np.eye(3)[label], finer=finer, coin=rng.integers(2))
     assert gatviz.load(g).feature_names == ["coin"]
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_row_numbers_are_not_features(start):
+    edges, nodes = shuffled_nodes()
+    nodes = nodes.sort_values("label").assign(No=range(start, 60 + start))
+    assert gatviz.load(edges, nodes).feature_names == ["age"]
+    assert gatviz.load(edges, nodes, features=["No"]).feature_names == ["No"]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ([30, "unknown", "unknown", "unknown", 41], "row 3: 'v' is 'unknown'"),
+        (["1.5", "2,5", "3,5", "4,5"], "row 3: 'v' is '2,5', but .* other decimal mark"),
+    ],
+)
+def test_numbers_do_not_turn_into_categories_or_text(values, message):
+    with pytest.raises(InputError, match=message):
+        table(v=values)
+
+
+@pytest.mark.parametrize("text", ["2_1", "(30)"])
+def test_what_only_python_reads_as_a_number_is_none(text):
+    assert table(v=[text] * 2).feature_names == [f"v={text}"]
 
 
 def test_identifiers_are_not_features():

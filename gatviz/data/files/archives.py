@@ -17,7 +17,7 @@ def gunzip(name: str, content: bytes) -> bytes:
     if not content.startswith(GZIP):
         return content
     with parsing(name, "gzip"), gzip.GzipFile(fileobj=BytesIO(content)) as stream:
-        size = stream.seek(limits.MAX_UNPACKED_BYTES + 1)  # measures, and keeps nothing
+        size = stream.seek(limits.MAX_UNPACKED_BYTES + 1)  # finds the size without the memory
         limits.check(name, size, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
         stream.seek(0)
         return stream.read()

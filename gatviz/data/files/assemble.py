@@ -118,10 +118,9 @@ def _structure(graph: Graph, links: Links, directed: bool | None, merged: int) -
 def _labels(graph: Graph, labels: Labels | None) -> str:
     if labels is None:
         offer = listing([quote(name) for name in graph.could_label], 4)
-        advice = (
-            f"choose one with label=; {offer} could serve" if offer else "give a 'label' column"
-        )
-        return f"Labels: none (to train, {advice})"
+        if not offer:
+            return "Labels: none (to train, give a 'label' column)"
+        return f"Labels: none (to train, choose one with label=; {offer} could serve)"
     classes = f"{counted(len(graph.class_names), 'class', 'es')} ({listing(graph.class_names)})"
     unlabelled = int((graph.labels == UNLABELLED).sum())
     aside = f"; {counted(unlabelled, 'node')} unlabelled" if unlabelled else ""
@@ -132,8 +131,5 @@ def _split(graph: Graph, columns: list[Column]) -> str:
     masks = {title: getattr(graph, f"{part}_mask") for part, title in PART_NAMES.items()}
     sizes = [f"{mask.sum():,} {title}" for title, mask in masks.items() if mask is not None]
     which = f"; split={graph.split or 0}, of {graph.splits}" if graph.splits > 1 else ""
-    return (
-        f"Split: {', '.join(sizes)} (from {_titles(columns)}{which})"
-        if sizes
-        else "Split: none given"
-    )
+    given = f"{', '.join(sizes)} (from {_titles(columns)}{which})"
+    return f"Split: {given if sizes else 'none given'}"

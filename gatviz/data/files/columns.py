@@ -82,6 +82,14 @@ class Frame:
         """The columns that have no role yet."""
         return [column for column in self.columns if not column.role]
 
+    def first_with(self, column: Column, code: int) -> str:
+        """Where the value with this place in `column.coded` first occurs."""
+        return self.place(int(np.argmax(column.coded[1] == code)))
+
+    def bad_value(self, column: Column, code: int, advice: str) -> InputError:
+        value = f"{quote(column.name)} is {quote(column.coded[0][code])}"
+        return InputError(f"{self.first_with(column, code)}: {value}{advice}")
+
     def find(self, ref: Any, option: str) -> Column:
         """The column that a user means by `ref`."""
         exact = [c for c in self.columns if str(ref) in (c.name, str(c.position))]
@@ -157,7 +165,7 @@ def as_text(values: Features) -> Array:
 def tidy(texts: list[str]) -> Array:
     """Cells that look the same become the same: no padding, and one encoding for an accent."""
     if not all(map(str.isascii, texts)):
-        whole = (text.encode(errors="replace").decode() for text in texts)  # JSON can hold halves
+        whole = (text.encode(errors="replace").decode() for text in texts)  # no lone surrogates
         texts = [unicodedata.normalize("NFC", text).translate(INVISIBLE) for text in whole]
     return np.strings.strip(np.array(texts, TEXT))
 

@@ -6,7 +6,9 @@ from typing import Any
 
 from gatviz.core.errors import InputError
 from gatviz.data import limits
+from gatviz.data.files.columns import Frame
 from gatviz.data.files.delimited import decode
+from gatviz.data.files.links import Links
 from gatviz.data.files.messages import parsing
 from gatviz.data.files.records import Records, records_of
 
@@ -14,7 +16,7 @@ USE_A_TABLE = "save it as CSV or npz"
 DRAWN_AT = "drawing"  # the attribute for where a file's own drawing puts a node
 
 
-def read_json(name: str, content: bytes) -> Records:
+def read_json(name: str, content: bytes) -> tuple[Links, Frame]:
     containers = content.count(b"{") + content.count(b"[")
     limits.check(name, containers, limits.MAX_ELEMENTS, "lists and objects", USE_A_TABLE)
     limits.check(name, content.count(b","), limits.MAX_CELLS, "values", USE_A_TABLE)
@@ -43,14 +45,14 @@ def read_json(name: str, content: bytes) -> Records:
         [(k, find(source), find(target), one_way) for k, (source, target) in enumerate(ends, 1)],
         {key: None for edge in edges for key in edge if key != "key"},
         has_order=True,
-    )
+    ).parts()
 
 
 def _id(value: Any) -> str | None:
     return None if value is None else str(tuple(value) if isinstance(value, list) else value)
 
 
-def read_gml(name: str, content: bytes) -> Records:
+def read_gml(name: str, content: bytes) -> tuple[Links, Frame]:
     import networkx as nx  # slow to import
 
     limits.check(name, content.count(b"["), limits.MAX_ELEMENTS, "lists", USE_A_TABLE)
@@ -74,8 +76,5 @@ def read_gml(name: str, content: bytes) -> Records:
             if isinstance(drawn := data.pop("graphics", None), dict) and drawn.keys() >= {"x", "y"}:
                 data[DRAWN_AT] = drawn["x"], drawn["y"]
     records = records_of(graph, name)
-    records.hints = {
-        "value": "label",
-        DRAWN_AT: "positions",
-    }  # Newman's files call the class "value"
-    return records
+    records.hints = {"value": "label", DRAWN_AT: "positions"}  # Newman's classes are in "value"
+    return records.parts()

@@ -13,7 +13,7 @@ from gatviz.data.files.columns import Column, Frame, factorise, in_order
 from gatviz.data.files.ends import ends_of
 from gatviz.data.files.links import Links
 from gatviz.data.files.messages import listing, quote
-from gatviz.data.files.numbers import FAILED
+from gatviz.data.files.numbers import FAILED, MISSING, is_missing
 
 ONE_WAY = {
     "type": {"directed": True, "undirected": False, "mutual": False},  # Gephi
@@ -45,17 +45,19 @@ def read_edge_list(frame: Frame, chosen: object, comments: Iterable[str] = ()) -
 
 
 def _numbered(frame: Frame, source: Column, target: Column) -> tuple[list[str], Array]:
-    """The ids, by value if all are whole numbers and else as met, and the edges among them."""
+    """The ids, sorted if all are whole numbers and else in order of appearance, and the edges."""
     sides = [source.coded[0], target.coded[0]]
-    for k, (texts, codes) in enumerate((source.coded, target.coded)):
+    # NA may be a name, but among numbered nodes it is how R and pandas write a gap.
+    is_numbered = all(text.isdecimal() or is_missing(text) for side in sides for text in side)
+    gaps = MISSING if is_numbered else {"", *FAILED}
+    for k, column in enumerate((source, target)):
+        texts = column.coded[0]
         for code, text in enumerate(texts):
-            if not text or text.lower() in FAILED or "\n" in text:
-                fault = f"no {('source', 'target')[k]}; fill it in or delete the row"
+            if text.lower() in gaps or "\n" in text:
+                fault = f"no {column.role}; fill it in or delete the row"
                 if "\n" in text:
                     fault = 'an id that runs over several lines; is a quote (") left open?'
-                raise InputError(
-                    f"{frame.place(int(np.argmax(codes == code)))}: the edge has {fault}"
-                )
+                raise InputError(f"{frame.first_with(column, code)}: the edge has {fault}")
         # Once a column has held a missing value, pandas writes 2 as 2.0, in that column alone.
         if all(re.fullmatch(r"\d+\.0", t) for t in texts) and all(map(str.isdecimal, sides[1 - k])):
             sides[k] = [text[:-2] for text in texts]
@@ -87,11 +89,9 @@ def _direction(frame: Frame, comments: Iterable[str]) -> tuple[Array | bool, str
         values = [text.lower() for text in texts]
         if not words.keys() & values:
             continue  # the type of a relation, not of its direction
-        for k in (k for k, value in enumerate(values) if value and value not in words):
-            raise InputError(
-                f"{frame.place(int(np.argmax(codes == k)))}: {quote(column.name)} is "
-                f"{quote(texts[k])}; expected {listing(list(words))}"
-            )
+        for k, value in enumerate(values):
+            if value and value not in words:
+                raise frame.bad_value(column, k, f"; expected {listing(list(words))}")
         column.role = "direction"
         one_way = np.array([words.get(value, False) for value in values])[codes]
         return one_way, f"from column {quote(column.name)}"

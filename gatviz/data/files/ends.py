@@ -1,12 +1,10 @@
 """Which two columns of an edge list hold the nodes."""
 
-import re
-
 from gatviz.core.errors import EdgesMissing, InputError
 from gatviz.data.files import names
 from gatviz.data.files.columns import Column, Frame, as_text
 from gatviz.data.files.messages import listing, quote
-from gatviz.data.files.numbers import is_number
+from gatviz.data.files.numbers import is_missing, is_number, number
 
 ROWS = 20_000  # enough to see whether two columns name the same nodes
 
@@ -24,7 +22,7 @@ def ends_of(frame: Frame, chosen: object) -> list[Column]:
         return [frame.columns[k] for k in pair]
     columns = [column for column in frame.columns if not names.is_index(column.name)]
     shown = listing([repr(column.ref) for column in columns])
-    if _describes_nodes(frame):
+    if _describes_nodes(frame, columns):
         raise EdgesMissing(
             f"This looks like a node table: {frame.name} ({shown}). Give the edge list as well, "
             "or choose the two columns that hold an edge's nodes with ends="
@@ -34,42 +32,54 @@ def ends_of(frame: Frame, chosen: object) -> list[Column]:
             f"{frame.name} has one column; an edge needs two nodes, "
             "separated by a comma, a semicolon, a tab or a space"
         )
-    able = [column for column in columns if column.key not in names.EDGE_DATA]
-    if len(able) > 2:
-        able = [column for column in able[:50] if not _has_fractions(column)]
-    if len(able) == 2:
-        return able
-    pairs = names.paired_names([column.name for column in able]) if frame.has_header else []
-    if len(pairs) == 1 and _share(*(able[k] for k in pairs[0])) and not _share(*able[:2]):
-        return [able[k] for k in pairs[0]]
-    if len(able) > 2 and _first_two(frame, able, pairs):
-        return able[:2]
-    numeric = len(columns) > 2 and all(
-        is_number(text) for column in columns[1:5] for text in _cells(column, 5)
-    )
-    square = "; an adjacency matrix must have the same nodes as rows and columns" * numeric
+    if ends := _unnamed_ends(frame, columns):
+        return ends
+    hint = ""
+    if len(columns) > 2 and not frame.has_header and _has_gaps(columns[-1]):
+        hint = "; an adjacency list must be saved with one edge in each row"
+    elif len(columns) > 2 and all(map(_holds_numbers, columns[1:5])):
+        hint = "; an adjacency matrix must have the same nodes as rows and columns"
     raise InputError(
         f"{frame.name} has the columns {shown}; choose the two that hold an edge's nodes "
-        f"with ends={square}"
+        f"with ends={hint}"
     )
 
 
-def _first_two(frame: Frame, columns: list[Column], pairs: list[tuple[int, int]]) -> bool:
-    """Whether the first two of several columns can be nothing but the ends."""
-    first, second, *later = columns
+def _unnamed_ends(frame: Frame, columns: list[Column]) -> list[Column]:
+    """The only two columns that can be the ends, or none if that is in doubt."""
+    if any(names.is_index(c.name) and not _holds_numbers(c) for c in frame.columns):
+        return []  # rows with names are those of a matrix or a node table
+    able = [c for c in columns if c.key not in names.EDGE_DATA][:50]
+    able = [column for column in able if not _has_fractions(column)]
+    if len(able) < 2:
+        return []
+    first, second, *later = able
+    titles = [column.name for column in able]
+    pairs = names.paired_names(titles) if frame.has_header else []
+    linked = _share(first, second)
+    if len(pairs) == 1 and not linked and _share(*(paired := [able[k] for k in pairs[0]])):
+        return paired
+    if (0, 1) not in pairs and not names.both_identifiers(titles):
+        # Numbers may be prices or counts. Without a header, two columns of them are numbered nodes.
+        numeric = [_holds_numbers(first), _holds_numbers(second)]
+        if not linked and any(numeric) and (frame.has_header or not all(numeric)):
+            return []
+    if not later:
+        return able
     if _cells(first) == [str(k) for k in range(min(frame.n, ROWS))] and frame.n > 4:
-        return False  # these may be row numbers
-    if len(later) > 2 and all(is_number(t) for column in later for t in _cells(column, 5)):
-        return False  # this may be a matrix, or a table of features
-    rivals = any(_share(end, other) for end in (first, second) for other in later)
+        return []  # these may be row numbers
+    if len(later) > 2 and all(map(_holds_numbers, later)):
+        return []  # this may be a matrix, or a table of features
+    rivals = [column for column in later if _share(first, column) or _share(second, column)]
     if frame.has_header:
-        return pairs == [(0, 1)] or (_share(first, second) and not rivals)
-    return _share(first, second) or not rivals
+        is_clear = pairs == [(0, 1)] or (linked and not rivals)
+    else:  # rows of uneven length may each list a node and all its neighbours
+        is_clear = not rivals or (linked and not any(map(_has_gaps, rivals)))
+    return [first, second] if is_clear else []
 
 
-def _describes_nodes(frame: Frame) -> bool:
-    """Whether a column of ids has each once, and no other column refers to them."""
-    columns = [column for column in frame.columns if not names.is_index(column.name)]
+def _describes_nodes(frame: Frame, columns: list[Column]) -> bool:
+    """Whether one column lists each id once, and no other column refers to those ids."""
     if not (frame.has_header and columns) or names.paired_names([c.name for c in columns[:3]]):
         return False
     ids = next((column for column in columns if column.key in names.ID), columns[0])
@@ -93,5 +103,13 @@ def _share(first: Column, second: Column) -> bool:
     return not set(_cells(first)).isdisjoint(_cells(second))
 
 
+def _has_gaps(column: Column) -> bool:
+    return "" in _cells(column)
+
+
+def _holds_numbers(column: Column) -> bool:
+    return all(is_number(text) or is_missing(text) for text in _cells(column, 200))
+
+
 def _has_fractions(column: Column) -> bool:
-    return any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", text) for text in _cells(column, 200))
+    return any(number(text.replace(",", ".")) % 1 > 0 for text in _cells(column, 200))

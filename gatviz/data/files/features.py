@@ -9,8 +9,8 @@ from gatviz.core.arrays import Array, Features
 from gatviz.core.errors import InputError
 from gatviz.data import limits
 from gatviz.data.files import names
-from gatviz.data.files.columns import Column, Frame, in_order
-from gatviz.data.files.labels import Labels, categories_in, gives_away, mostly_distinct
+from gatviz.data.files.columns import Column, Frame, as_text, in_order
+from gatviz.data.files.labels import FEW, Labels, categories_in, gives_away, mostly_distinct
 from gatviz.data.files.messages import quote
 from gatviz.data.files.numbers import numbers_in
 
@@ -27,7 +27,7 @@ class Block(NamedTuple):
 
 
 def take_features(frame: Frame, chosen: list[Column] | None, labels: Labels | None) -> list[Block]:
-    """The chosen columns, or else all that are left and can honestly serve."""
+    """The chosen columns, or else all that are left and are fit to be features."""
     for column in frame.free:
         if names.is_index(column.name):
             column.leave("")
@@ -41,22 +41,33 @@ def take_features(frame: Frame, chosen: list[Column] | None, labels: Labels | No
             column.leave("an identifier")
         elif labels and column.hint != "features" and gives_away(column, labels):
             column.leave("gives the label away; features= overrides this")
-    asked, optional = [c for c in frame.columns if c.role == "features"], frame.free
+        elif column.hint != "features" and _counts_rows(column, frame.n):
+            column.leave("numbers the rows; features= overrides this")
+    optional = set(frame.free)
+    if chosen is None:
+        chosen = [column for column in frame.columns if column.role in ("", "features")]
     for column in optional:
         column.role = "features"
     blocks, width = [], 0
-    for column in (
-        chosen if chosen is not None else [c for c in frame.columns if c.role == "features"]
-    ):
-        block = _block(column, frame, insist=chosen is not None or column in asked)
+    for column in chosen:
+        block = _block(column, frame, insist=column not in optional)
         if isinstance(block, str):
             column.leave(block)
         else:
             blocks.append(block)
-            limits.check(
-                frame.name, width := width + len(block.names), limits.MAX_FEATURES, "features"
-            )
+            width += len(block.names)
+            limits.check(frame.name, width, limits.MAX_FEATURES, "features")
     return blocks
+
+
+def _counts_rows(column: Column, n: int) -> bool:
+    """In a table that is sorted by class, a row's number would give its label away."""
+    if n < FEW or column.is_vector or (start := as_text(column.values[:1])[0]) not in ("0", "1"):
+        return False
+    parts = column.values[:FEW], column.values[:n]  # the first few rule out nearly every column
+    return all(
+        as_text(part).tolist() == [str(int(start) + k) for k in range(len(part))] for part in parts
+    )
 
 
 def side_by_side(blocks: list[Block]) -> Features:

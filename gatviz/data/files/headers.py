@@ -16,7 +16,6 @@ from gatviz.data.files.tables import Table
 MAX_TITLE_ROWS = 10
 SAMPLE = 200  # rows that show what a column holds
 USE_QUOTES = 'put quotes (") round a value that holds the separator'
-SAY_WHICH = "say which with header=True or header=False"
 
 
 def without_titles(table: Table) -> tuple[Table, list[str]]:
@@ -28,7 +27,7 @@ def without_titles(table: Table) -> tuple[Table, list[str]]:
     for row in range(min(MAX_TITLE_ROWS, len(counts) - 1)):
         cells = table.cells[row].tolist()
         next_is_as_wide = abs(counts[row] - counts[row + 1]) <= 1
-        first_so_wide = counts[row] not in counts[:row]  # or it is a node that is called "node"
+        first_so_wide = counts[row] not in counts[:row]  # if not, "node" is a node's name
         heads_ids = names.key(cells[0]) in names.ID and next_is_as_wide and first_so_wide
         if names.named_ends(cells) or heads_ids:
             start = row
@@ -60,11 +59,8 @@ def edges_have_header(table: Table, nodes: Container[str]) -> bool | None:
     if names.named_ends(top) or (indexed and len(top) > 2 and len(below)):
         return True
     ends = [text for text in top[:2] if text]
-    if (
-        not len(below)
-        or len(top) < 2
-        or any(end in nodes or (below[:, :2] == end).any() for end in ends)
-    ):
+    recurs = any(end in nodes or (below[:, :2] == end).any() for end in ends)
+    if recurs or not len(below) or len(top) < 2:
         return False
     others = below[:SAMPLE, :2].ravel().tolist()
     if ends == ["0", "1"]:  # pandas' names for unnamed columns, or the first two nodes
@@ -111,7 +107,8 @@ def words_over_numbers(table: Table) -> bool:
 
 def undecided(table: Table) -> InputError:
     first = listing([quote(text) for text in table.cells[0, :3].tolist()])
-    return InputError(f"{table.at(0)} ({first}) may be column names or data; {SAY_WHICH}")
+    advice = "say which with header=True or header=False"
+    return InputError(f"{table.at(0)} ({first}) may be column names or data; {advice}")
 
 
 def has_row_names(table: Table) -> bool:
@@ -130,20 +127,14 @@ def counts_rows(table: Table) -> bool:
 
 def check_rows(table: Table, has_header: bool, holds: str) -> None:
     """Refuse rows of uneven length where that may have moved cells into the wrong column."""
-    ends_early = table.cells[has_header:, -1] == ""
-    if holds == "nodes" and table.separator == " " and ends_early.any():
-        row, fault = has_header + int(ends_early.argmax()), "is short; write NA for a missing value"
-    elif (
-        holds == "edges"
-        and table.separator
-        and not has_header
-        and ends_early[0]
-        and table.cells.shape[1] > 2
-    ):
-        row, fault = int(ends_early.argmin()), f"has more cells than the first; {USE_QUOTES}"
-    else:
-        return
-    raise InputError(f"{table.at(row)} {fault}")
+    short = table.cells[has_header:, -1] == ""
+    if holds == "nodes" and table.separator == " " and short.any():
+        where = table.at(has_header + int(short.argmax()))
+        raise InputError(f"{where} is short; write NA for a missing value")
+    bare_edges = holds == "edges" and table.separator and not has_header
+    if bare_edges and short[0] and table.cells.shape[1] > 2:
+        where = table.at(int(short.argmin()))
+        raise InputError(f"{where} has more cells than the first; {USE_QUOTES}")
 
 
 def frame_of(table: Table, has_header: bool, decimal: str | None, row_names: bool = False) -> Frame:
@@ -156,17 +147,15 @@ def frame_of(table: Table, has_header: bool, decimal: str | None, row_names: boo
         repeats = np.flatnonzero(table.cells[:, 0] == top[0])
         repeats = repeats[(table.cells[repeats] == table.cells[0]).all(axis=1)]
         once = len(repeats) == 1 or is_number(top[-1])
-        table = table.only(
-            slice(1, None) if once else np.delete(np.arange(len(table.rows)), repeats)
-        )
-        # A row that outruns the header was cut in the wrong place, so none of its cells is safe.
+        rows = slice(1, None) if once else np.delete(np.arange(len(table.rows)), repeats)
+        table = table.only(rows)
+        # A row that is longer than the header was cut in the wrong place, and its cells moved.
         width = max(k for k, name in enumerate(header) if name) + 1
-        for row in np.flatnonzero((table.cells[:, width:] != "").any(axis=1))[
-            : bool(table.separator)
-        ]:
+        too_long = (table.cells[:, width:] != "").any(axis=1)
+        if table.separator and too_long.any():
             raise InputError(
-                f"{table.at(row)} has more cells than the header's {width}; name every column, "
-                f"and {USE_QUOTES}"
+                f"{table.at(too_long.argmax())} has more cells than the header's {width}; "
+                f"name every column, and {USE_QUOTES}"
             )
     for comment in table.comments.values():
         words = re.split(r"\s*[,;|\t]\s*|\s+", comment.lstrip("#% \t"))
@@ -178,7 +167,7 @@ def frame_of(table: Table, has_header: bool, decimal: str | None, row_names: boo
         by_position = not header or not name or uses[name] > 1
         if (header and name) or (cells != "").any():
             columns.append(Column(name, cells, k if by_position else None))
-    # A sheet's own numbers always have a point. Semicolons are for those whose numbers do not.
+    # A workbook stores its numbers with a point. Semicolons come from locales that use a comma.
     shown = decimal_mark(table.cells[:SAMPLE])
     mark = decimal or (shown if table.separator or shown == "." else None)
     unsure = ",." if table.separator == ";" else ","

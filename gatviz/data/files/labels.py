@@ -49,7 +49,8 @@ def _conventional(frame: Frame) -> list[Column]:
 
 def could_label(frame: Frame) -> list[Column]:
     """The columns to offer as the label: words first, then those with fewer classes."""
-    outer = dict.fromkeys(frame.columns[:30] + frame.columns[-10:])  # the rest are measurements
+    # In a very wide table, the columns in the middle are measurements.
+    outer = dict.fromkeys(frame.columns[:30] + frame.columns[-10:])
     spare = [c for c in outer if c.role == "features" and not c.is_vector]
     found = [classes_in(c) for c in spare if len(set(c.values[:1_000].tolist())) <= 10 * FEW]
     able = [labels for labels in found if isinstance(labels, Labels) and labels.class_names[1:]]
@@ -88,6 +89,8 @@ def classes_in(column: Column, strict: bool = True) -> Labels | str:
             return QUANTITY
         classes = [str(int(value)) for value in whole]
         texts = ["" if np.isnan(value) else str(int(value)) for value in values]
+    else:
+        classes = [text for text in classes if text != str(UNLABELLED)]
     place = {text: k for k, text in enumerate(classes)}
     y = np.array([place.get(text, UNLABELLED) for text in texts])[codes]
     if strict and mostly_distinct(len(classes), int((y != UNLABELLED).sum()), len(y)):
@@ -126,9 +129,8 @@ def gives_away(column: Column, labels: Labels) -> bool:
     if column.is_vector:
         if column.values.shape[1] > 2 * classes:
             return False
-        codes = np.unique(np.nan_to_num(dense(column.values)[known]), axis=0, return_inverse=True)[
-            1
-        ]
+        vectors = np.nan_to_num(dense(column.values)[known])
+        codes = np.unique(vectors, axis=0, return_inverse=True)[1]
     elif len(set(column.values[known[: 2 * most]].tolist())) > most:
         return False
     else:
@@ -138,7 +140,7 @@ def gives_away(column: Column, labels: Labels) -> bool:
     counts = np.bincount(codes * classes + labels.y[known], minlength=(codes.max() + 1) * classes)
     counts = counts.reshape(-1, classes)
     for table in (counts, counts.T):
-        # Mistakes when one side is predicted from the other, and when it is guessed blind.
+        # The mistakes made in predicting one from the other, and in guessing the commonest value.
         wrong, blind = len(known) - table.max(axis=1).sum(), len(known) - table.sum(axis=0).max()
         if blind >= (1 if related else 5) and wrong <= (0.1 if related else 0.05) * blind:
             return True

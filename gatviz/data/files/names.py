@@ -13,7 +13,7 @@ LOOSE_LABEL = (
     *("cluster", "modularityclass", "block"),
 )
 SPLIT = ("split", "splits", "set", "subset", "partition", "mask")
-TOTAL = ("total", "totals", "grandtotal", "sum", "summe", "gesamt")
+TOTAL = ("total", "totals", "grandtotal", "sum", "summe", "gesamt", "average", "mean")
 POINT = ("pos", "position", "positions", "coords", "coordinates")
 AXES = (
     *(("x", "y"), ("posx", "posy"), ("xcoord", "ycoord"), ("longitude", "latitude")),
@@ -33,7 +33,7 @@ ENDS = (
 # These may as well be nodes or features, so they count only in a table known to hold edges.
 LOOSE_ENDS = (
     *(("head", "tail"), ("u", "v"), ("i", "j"), ("row", "col"), ("start", "end")),
-    ("parent", "child"),
+    *(("parent", "child"), ("user", "item")),
 )
 
 

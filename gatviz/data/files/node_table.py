@@ -83,7 +83,7 @@ def _id_column(frame: Frame, linked: set[str]) -> Column:
 
 
 def _distinct(column: Column) -> bool:
-    first = as_text(column.values[:50]).tolist()  # which spares a wide table most of the work
+    first = as_text(column.values[:50]).tolist()  # a quick way to rule out most columns
     return len(set(first)) == len(first) and len(column.coded[0]) == len(column.values)
 
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-from contextlib import suppress
 from io import BytesIO
 
 import numpy as np
@@ -34,11 +33,13 @@ def read_npz(name: str, content: bytes) -> tuple[Links, Frame]:
         raise InputError(f"{name} has no array 'edge_index' or 'edges'; it has {present}")
     where, as_pyg = f"{name}, array {quote(edge_key)}", edge_key == "edge_index"
     index = _index(where, _array(where, parts.pop(edge_key)), pairs=not as_pyg)
-    arrays = {}
+    arrays, needed = {}, {key for key in parts if key in HINTS or MASK.fullmatch(key)}
     for key in (key for key in parts if not key.startswith("edge")):
-        # An array that nothing needs may be of any kind.
-        with suppress(*[InputError] * (key not in HINTS and not MASK.fullmatch(key))):
+        try:
             arrays[key] = _array(f"{name}, array {quote(key)}", parts[key])
+        except InputError:
+            if key in needed:
+                raise
     sizes = [len(arrays[key]) for key in HINTS if key in arrays and arrays[key].ndim]
     n = sizes[0] if sizes else int(index.max(initial=-1)) + 1
     limits.check(name, n, limits.MAX_NODES, "nodes")
@@ -50,7 +51,7 @@ def read_npz(name: str, content: bytes) -> tuple[Links, Frame]:
         if MASK.fullmatch(key) and array.shape[1:] == (n,) and (key[-1] == "s" or len(array) != n):
             array = array.T  # it has a row for each split
         if array.shape[:1] != (n,) or array.ndim > 2 or not array.size:
-            if key in HINTS or MASK.fullmatch(key):
+            if key in needed:
                 raise InputError(
                     f"{name}: {quote(key)} has shape {array.shape}; expected {n:,} rows"
                 )
@@ -59,7 +60,7 @@ def read_npz(name: str, content: bytes) -> tuple[Links, Frame]:
         column.hint = HINTS.get(key, "")
         if column.hint == "id":
             column.role, ids = "id", list(numbered(column.text.tolist(), frame))
-        elif not (column.hint or MASK.fullmatch(key) or column.key in names.POINT + names.NAME):
+        elif key not in needed and column.key not in names.POINT + names.NAME:
             column.leave("not in features=")
     others = parts.keys() - {column.name for column in frame.columns}
     return Links(

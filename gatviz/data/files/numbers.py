@@ -6,10 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from gatviz.core.arrays import Array
-from gatviz.core.errors import InputError
 from gatviz.data import limits
 from gatviz.data.files.columns import TEXT, Column, Frame
-from gatviz.data.files.messages import quote
 
 FAILED = ("#n/a", "#nv", "#ref!", "#bezug!", "#div/0!", "#value!", "#wert!", "#name?", "#num!")
 MISSING = frozenset(("", "na", "nan", "n/a", "<na>", "null", "#null!", "?", *FAILED))
@@ -59,30 +57,33 @@ def numbers_in(column: Column, frame: Frame) -> Array | None:
     """A column as floats, NaN in its gaps, or None if it holds words."""
     if column.values.dtype != TEXT:
         return column.values
-    if frame.decimal == "." or (frame.decimal is None and "." not in frame.unsure):
+    has_points = frame.decimal == "." or (frame.decimal is None and "." not in frame.unsure)
+    if has_points and "_" not in column.values[0]:  # NumPy would read the code 2_1 as 21
         with suppress(ValueError):
             return column.values.astype(np.float64)
     texts, codes = column.coded
     mark = decimal_mark(np.array(texts, TEXT)) or frame.decimal
     values = np.array([number(text, mark or ".") for text in texts])
     is_word = np.isnan(values) & ~np.array([is_missing(text) for text in texts])
-    if is_word[codes].sum() >= np.isfinite(values)[codes].sum():
-        return _vectors(texts, codes)
+    # Numbers may be most of the rows, or most of the values when "unknown" fills many rows.
+    lead = np.isfinite(values).astype(int) - is_word
+    if lead[codes].sum() <= 0 and lead.sum() <= 0:
+        vectors = _vectors(texts, codes)
+        if vectors is not None or not all(is_number(text) or is_missing(text) for text in texts):
+            return vectors
     for k, text in enumerate(texts):
         if is_word[k]:
-            fault = "but elsewhere it is a number; correct it, or leave it out with features="
-        elif mark is None and _is_unsure(text, frame.unsure):
-            fault = "where the mark may be for decimals or thousands; say which with decimal="
-            fault += "'.' or decimal=','"
-        else:
-            continue
-        where = frame.place(int(np.argmax(codes == k)))
-        raise InputError(f"{where}: {quote(column.name)} is {quote(text)}, {fault}")
+            fault = "it has the other decimal mark" if is_number(text) else "it is a number"
+            advice = f", but elsewhere {fault}; correct it, or leave it out with features="
+            raise frame.bad_value(column, k, advice)
+        if mark is None and _is_unsure(text, frame.unsure):
+            advice = ", where the mark may be for decimals or thousands; say which with "
+            raise frame.bad_value(column, k, advice + "decimal='.' or decimal=','")
     return values[codes]
 
 
 def _is_unsure(text: str, marks: str) -> bool:
-    """Those who write a decimal comma put the currency last, or semicolons between columns."""
+    """Whether a mark may be either kind. After a leading $, a comma is for thousands."""
     return any(mark in text for mark in marks) and not (marks == "," and text[0] in "$£¥₹")
 
 
@@ -90,7 +91,8 @@ def _vectors(texts: list[str], codes: Array) -> Array | None:
     """Cells that each hold the same count of numbers, such as "1,0,0" or "[0.5 2.0]"."""
     rows: dict[int, Array] = {}
     for k, text in enumerate(texts):
-        if re.fullmatch(r"\+?\d+( \d+){1,4}", text):  # a date or a telephone number
+        # A date, a telephone number, an accountant's negative number, or a code such as 2_1.
+        if re.fullmatch(r"\+?\d+( \d+){1,4}|\([\d.]+\)|.*_.*", text):
             return None
         try:
             if not is_missing(text):

@@ -1,4 +1,4 @@
-"""Of the tables dropped together, or the sheets of a workbook: which is which."""
+"""Telling the edge list from the node table, among two files or a workbook's sheets."""
 
 from contextlib import suppress
 
@@ -34,11 +34,8 @@ def pair(tables: list[Table], spare: bool, choices: Choices) -> list[Table] | No
 def _kind(table: Table, choices: Choices) -> int:
     top = table.cells[0].tolist()
     is_pair = len(top) == 2 and names.both_identifiers(top)
-    if (
-        names.named_ends(top)
-        or is_pair
-        or (choices.ends and all(end in top for end in choices.ends))
-    ):
+    has_chosen_ends = choices.ends and all(end in top for end in choices.ends)
+    if names.named_ends(top) or is_pair or has_chosen_ends:
         return EDGES
     with suppress(InputError):  # a faulty matrix is still no node table, and is refused later
         if not matrix.from_table(table):

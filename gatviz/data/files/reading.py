@@ -10,10 +10,11 @@ from gatviz.core.errors import EdgesMissing, InputError
 from gatviz.core.graph import Graph
 from gatviz.data import limits
 from gatviz.data.choices import Choices
-from gatviz.data.files import documents, headers, matrix, names, node_table
+from gatviz.data.files import headers, matrix, names, node_table
 from gatviz.data.files.archives import gunzip
 from gatviz.data.files.assemble import assemble
 from gatviz.data.files.columns import Frame, from_pandas
+from gatviz.data.files.documents import read_gml, read_json
 from gatviz.data.files.edge_list import read_edge_list
 from gatviz.data.files.formats import format_of
 from gatviz.data.files.links import Links
@@ -24,7 +25,7 @@ from gatviz.data.files.records import whole_graph
 from gatviz.data.files.tables import Table, read_tables
 from gatviz.data.files.xml_graphs import read_xml
 
-DOCUMENTS = {"xml": read_xml, "json": documents.read_json, "gml": documents.read_gml}
+WHOLE_GRAPHS = {"npz": read_npz, "xml": read_xml, "json": read_json, "gml": read_gml}
 
 
 def read_sources(source: Any, nodes: Any, choices: Choices) -> Graph:
@@ -64,11 +65,7 @@ class Reader:
         for name, content in files.items():
             name, content, kind = _opened(name, content, alone=len(files) == 1)
             if kind != "table":
-                links, frame = (
-                    read_npz(name, content)
-                    if kind == "npz"
-                    else DOCUMENTS[kind](name, content).parts()
-                )
+                links, frame = WHOLE_GRAPHS[kind](name, content)
                 self.frames.append(frame)
                 return whole_graph(links, frame, self.choices)
             file_of |= dict.fromkeys(self._tables(name, content), name)
@@ -103,7 +100,7 @@ class Reader:
         header = choices.headers[1]
         if isinstance(nodes, Table):
             found = headers.nodes_have_header(nodes, set(links.ids))
-            # A lone True or False is for the edges, and for a node table only if that is in doubt.
+            # A single header= is for the edge list. The node table follows it only when in doubt.
             is_pair = isinstance(choices.header, tuple | list)
             header = header if found is None or (is_pair and header is not None) else found
             header = True if header is None and self._names_a_column(nodes) else header

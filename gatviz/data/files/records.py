@@ -35,9 +35,7 @@ class Records:
         limits.check(name, len(nodes), limits.MAX_NODES, "nodes")
         frame = Frame(name, [], len(nodes), lambda k: f"{name}, {self.units[0]} {nodes[k][0]}")
         ids = ["" if node is None else str(node) for _, node, _ in nodes]
-        ids = [
-            node.encode(errors="replace").decode() for node in ids
-        ]  # JSON can hold half a letter
+        ids = [node.encode(errors="replace").decode() for node in ids]  # no lone surrogates
         numbered(ids, frame)
         number = {node: k for k, (_, node, _) in enumerate(nodes)}
         ends = [number.get(end, -1) for edge in self.edges for end in edge[1:3]]

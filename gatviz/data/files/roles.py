@@ -58,30 +58,26 @@ def _columns(role: str, value: Any, frame: Frame, ids: Sequence[str]) -> list[Co
         value = _by_id(role, value, ids)
     if not hasattr(value, "shape") and not isinstance(value, Sequence):
         raise InputError(f"{role}= takes a column or an array, not {type(value).__name__}")
-    if role in ("features", "positions"):
-        listed = not hasattr(value, "shape") or (
-            value.ndim == 1 and np.asarray(value).dtype.kind in "OUT"
-        )
-        if (
-            listed
-            and not hasattr(value, "iloc")
-            and all(v is None or np.isscalar(v) for v in value)
-        ):
-            return [frame.find(ref, role) for ref in dict.fromkeys(value) if ref is not None]
+    if role in ("features", "positions") and _lists_columns(value):
+        return [frame.find(ref, role) for ref in dict.fromkeys(value) if ref is not None]
     shape = value.shape if hasattr(value, "shape") else (len(value),)
     if shape[:1] not in ((frame.n,), (len(ids),)):
         raise InputError(
             f"{role}= has shape {tuple(shape)}; expected {len(ids):,} entries, one a node"
         )
-    parts = (
-        value.items()
-        if hasattr(value, "columns")
-        else [("x" if role == "features" else role, value)]
-    )
-    columns = [column_of(str(name), values) for name, values in parts]
+    parts = value if hasattr(value, "columns") else {"x" if role == "features" else role: value}
+    columns = [column_of(str(name), values) for name, values in parts.items()]
     for column in columns:
         column.hint = column.hint or "class numbers"
     return columns
+
+
+def _lists_columns(value: Any) -> bool:
+    """Whether `value` holds names or positions of columns, and not an entry for each node."""
+    if hasattr(value, "iloc") or getattr(value, "ndim", 1) != 1:
+        return False
+    holds_text = not hasattr(value, "shape") or np.asarray(value).dtype.kind in "OUT"
+    return holds_text and all(ref is None or np.isscalar(ref) for ref in value)
 
 
 def _by_id(role: str, value: Any, ids: Sequence[str]) -> Any:
@@ -111,11 +107,8 @@ def take_names(frame: Frame, chosen: list[Column] | None, ids: Sequence[str]) ->
         by_key = {column.key: column for column in frame.free if not column.is_vector}
         chosen = [by_key[key] for key in names.NAME if key in by_key]
         spare = [c for c in frame.columns if not c.role or c.why == OWN_VALUES]
-        own = [
-            c
-            for c in spare
-            if c.name == "Label" or (c.key == "label" and classes_in(c) == OWN_VALUES)
-        ]
+        labels = [column for column in spare if column.key == "label"]
+        own = [c for c in labels if c.name == "Label" or classes_in(c) == OWN_VALUES]
         chosen = [*own, *(column for column in frame.free if column.hint == "names"), *chosen]
         loose = [c for key, c in by_key.items() if key.endswith(("name", "title"))]
         chosen += [column for column in loose if classes_in(column) == OWN_VALUES]
@@ -129,9 +122,8 @@ def take_names(frame: Frame, chosen: list[Column] | None, ids: Sequence[str]) ->
 
 def take_positions(frame: Frame, chosen: list[Column] | None) -> tuple[list[Column], Array | None]:
     """The columns, and their points, with NaN for a node that has none."""
-    by_key = {
-        c.key: c for c in frame.columns if c.role in ("", "features") and c.hint != "features"
-    }
+    spare = [c for c in frame.columns if c.role in ("", "features") and c.hint != "features"]
+    by_key = {column.key: column for column in spare}
     options = [[column for column in frame.free if column.hint == "positions"]]
     options += [[by_key[key]] for key in names.POINT if key in by_key]
     options += [[by_key[x], by_key[y]] for x, y in names.AXES if x in by_key and y in by_key]
@@ -148,9 +140,7 @@ def take_positions(frame: Frame, chosen: list[Column] | None) -> tuple[list[Colu
 
 def _points(columns: list[Column], frame: Frame) -> Array | None:
     parts = [numbers_in(column, frame) for column in columns]
-    if len(parts) > 2 or any(
-        part is None or part.ndim != (2 if len(parts) == 1 else 1) for part in parts
-    ):
+    if [getattr(part, "ndim", None) for part in parts] not in ([2], [1, 1]):
         return None
     points = np.column_stack([dense(part) for part in parts]).astype(float)
     flat = points[:, :2]  # a third axis is seen from above

@@ -8,7 +8,6 @@ from gatviz.core.arrays import Array, dense
 from gatviz.core.errors import InputError
 from gatviz.data.files import names
 from gatviz.data.files.columns import TEXT, Column, Frame
-from gatviz.data.files.messages import quote
 from gatviz.data.files.numbers import MISSING
 
 PARTS = ("train", "val", "test")
@@ -68,9 +67,6 @@ def _parts(column: Column, frame: Frame, insist: bool) -> dict[str, Array]:
 
 
 def _unknown(column: Column, code: int, frame: Frame, expected: str) -> InputError:
-    texts, codes = column.coded
     column.role = "split"
-    return InputError(
-        f"{frame.place(int(np.argmax(codes == code)))}: {quote(column.name)} is "
-        f"{quote(texts[code])}; expected {expected}, or choose another column with split="
-    )
+    advice = f"; expected {expected}, or choose another column with split="
+    return frame.bad_value(column, code, advice)

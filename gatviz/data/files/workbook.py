@@ -48,7 +48,7 @@ def read_sheets(name: str, content: bytes) -> list[tuple[str, Rows]]:
 
 
 def _checked(name: str, content: bytes) -> BytesIO:
-    """The workbook packed again without compression, so that openpyxl meets no false size."""
+    """The workbook, checked against the limits and packed again with its parts' true sizes."""
     plausible = max(limits.MAX_WORKBOOK_RATIO * len(content), 5_000_000)
     parts = unzip(name, content, min(plausible, limits.MAX_UNPACKED_BYTES))
     markup = [data for part, data in parts.items() if "/media/" not in part or b"<" in data[:8]]

@@ -9,27 +9,28 @@ from xml.parsers import expat
 
 from gatviz.core.errors import InputError
 from gatviz.data import limits
+from gatviz.data.files.columns import Frame
 from gatviz.data.files.documents import DRAWN_AT, USE_A_TABLE
+from gatviz.data.files.links import Links
 from gatviz.data.files.messages import parsing, quote
 from gatviz.data.files.records import Records
 
 
-def read_xml(name: str, content: bytes) -> Records:
+def read_xml(name: str, content: bytes) -> tuple[Links, Frame]:
     elements = content.count(b"<") - content.count(b"</")
     limits.check(name, elements, limits.MAX_ELEMENTS, "XML elements", USE_A_TABLE)
     reader = _Reader(name)
     with parsing(name, "GraphML or GEXF"):
         reader.parser.Parse(content, True)
     records = reader.records
-    limits.check(
-        name, len(records.nodes) * len(reader.defaults), limits.MAX_CELLS, "default values"
-    )
+    defaults = len(records.nodes) * len(reader.defaults)
+    limits.check(name, defaults, limits.MAX_CELLS, "default values")
     for _, _, data in records.nodes:
         data.update(reader.defaults | data)
     labels = [data.get("label") for _, _, data in records.nodes]
     if len(set(labels)) == len(labels):
         records.hints["label"] = "names"
-    return records
+    return records.parts()
 
 
 class _Reader:
@@ -86,11 +87,7 @@ class _Reader:
                 x, y = x + float(given.get("width", 0)) / 2, -y - float(given.get("height", 0)) / 2
             data[DRAWN_AT] = x, y
         if tag == "hyperedge" or self.graphs > 1:
-            fault = (
-                "a hyperedge, which joins more than two nodes"
-                if self.graphs < 2
-                else "a second graph"
-            )
+            fault = "a hyperedge" if tag == "hyperedge" else "a second graph"
             raise InputError(f"{self.name}, line {line} starts {fault}; save one plain graph")
         self.open.append((tag, given, data, one_way))
 
@@ -106,9 +103,8 @@ class _Reader:
 
     def store(self, data: dict[str, Any] | None, key: str, value: str) -> None:
         is_edge = data is self.records.edge_data
-        if data is not None and (
-            title := self.titles.get(("edge" if is_edge else "node", key), key)
-        ):
+        title = self.titles.get(("edge" if is_edge else "node", key), key)
+        if data is not None and title:
             # In GEXF a value may change over time. No one of them is then the node's value.
             again = title in data and title != "label" and not is_edge and data[title] != value
             data[title] = ("several values",) if again else value
