@@ -29,20 +29,18 @@ def files(tmp_path, monkeypatch):
     Path("nodes.csv").write_text("\n".join(["id,label,size", *nodes]), encoding="utf-8")
 
 
-def run(*arguments):
-    """The installed command, in a terminal that cannot show every script."""
-    env = os.environ | {"PYTHONIOENCODING": "ascii:backslashreplace"}
-    done = subprocess.run([BIN / "gatviz", *arguments], capture_output=True, env=env, check=True)
-    return done.stdout.decode(), done.stderr.decode()
-
-
-def test_train_then_attention_gives_the_python_table():
-    out, progress = run("train", "edges.csv", "--nodes", "nodes.csv", "--heads", "2", "-o", "net")
+def test_train_then_attention_gives_the_python_table(capsys):
+    assert main(["train", "edges.csv", "--nodes", "nodes.csv", "--heads", "2", "-o", "net"]) == 0
+    out, progress = capsys.readouterr()
     assert out == ""
     assert re.search(r"Epoch 0.*accuracy on 2 held-out nodes", progress, re.S)
+    attention = ["attention", "edges.csv", "--nodes", "nodes.csv"]
+    assert main([*attention, "--heads", "2"]) == 0
+    # The installed command, in a terminal that cannot show every script.
+    env = os.environ | {"PYTHONIOENCODING": "ascii:backslashreplace"}
+    installed = subprocess.check_output([BIN / "gatviz", *attention, "--network", "net"], env=env)
     expected = gatviz.trace(gatviz.load("edges.csv", "nodes.csv"), "net").to_frame()
-    for source in (["--network", "net"], ["--heads", "2"]):
-        out, _ = run("attention", "edges.csv", "--nodes", "nodes.csv", *source)
+    for out in (capsys.readouterr().out, installed.decode()):
         table = pd.read_csv(
             io.StringIO(out), dtype={"source": str, "target": str}, keep_default_na=False
         )
@@ -50,14 +48,15 @@ def test_train_then_attention_gives_the_python_table():
         np.testing.assert_allclose(table["alpha"], expected["alpha"], atol=1e-6)
 
 
-def test_attention_without_labels_says_that_it_is_untrained():
-    out, progress = run("attention", "edges.csv")
+def test_attention_without_labels_says_that_it_is_untrained(capsys):
+    assert main(["attention", "edges.csv"]) == 0
+    out, progress = capsys.readouterr()
     assert out.startswith("layer,head,source,target,alpha")
     assert "Untrained" in progress
 
 
 def test_export_keeps_to_its_budget():
-    run("export", "edges.csv", "--nodes", "nodes.csv", "--megabytes", "0.7", "-o", "page.html")
+    assert main(["export", "edges.csv", "nodes.csv", "--megabytes", "0.7", "-o", "page.html"]) == 0
     assert 0.5e6 < Path("page.html").stat().st_size <= 0.7e6
 
 

@@ -7,10 +7,15 @@ from gatviz.cli import main
 from gatviz.figures.saving import saved
 
 
+@pytest.fixture(scope="module")
+def network():
+    return gatviz.train("karate", heads=2, epochs=20)
+
+
 @pytest.fixture(autouse=True)
-def network(tmp_path, monkeypatch):
+def network_file(network, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    gatviz.train("karate", heads=2, epochs=20).save("net")
+    network.save("net")
 
 
 def test_assess_prints_pythons_verdict_and_tables(capsys):

@@ -112,7 +112,7 @@ def under_ink(palette: Sequence[str], theme: str) -> list[str]:
 
 
 def element_colour(symbol: str, theme: str = "light") -> str:
-    colour = ELEMENTS.get(symbol.rstrip("+-−0123456789"), OTHER_ELEMENT)
+    colour = ELEMENTS.get(symbol.rstrip("+-−⁺⁻0123456789²³⁴⁵⁶⁷⁸"), OTHER_ELEMENT)
     return colour if theme == "light" else _blend((colour, "#ffffff"), np.array([0.45]))[0]
 
 

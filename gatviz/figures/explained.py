@@ -12,12 +12,12 @@ from gatviz.core.errors import InputError
 from gatviz.figures import colours, edges, lettering, marks, whole
 from gatviz.figures.bonds import is_molecule
 from gatviz.figures.marks import WORDS
+from gatviz.figures.molecules import draw_skeleton
 from gatviz.figures.nodes import Look, draw_nodes, look_of, name_nodes
 from gatviz.figures.quantities import fitted_top
 from gatviz.figures.scales import Scale, chosen_scale
 from gatviz.figures.selection import Selection
 from gatviz.figures.sheet import Sheet
-from gatviz.figures.skeleton import draw_skeleton
 from gatviz.figures.telling import Links, links_of, nodes_of, telling
 from gatviz.layout.links import undirected
 from gatviz.layout.stress import small_layout

@@ -35,11 +35,8 @@ def _neighbours(sheet: Sheet, shown: Selection, most: int) -> tuple[Array, Array
     other = nodes != shown.focused
     name = shown.focus_name
     edges.note_repeats(sheet, shown.weights.cells)
-    sheet.key.notes.append(
-        f"Arrows: what each node takes from {name}."
-        if shown.heard
-        else f"Arrows: what {name} takes from each node."
-    )
+    taker, giver = ("each node", name) if shown.heard else (name, "each node")
+    sheet.key.notes.append(f"Arrows: what {taker} takes from {giver}.")
     if other.sum() > most:
         sheet.key.notes.append(f"The {most} strongest of {other.sum():,} are drawn.")
     return nodes[other][:most], values[other][:most], values[~other]
@@ -91,9 +88,8 @@ def draw_focus(sheet: Sheet, shown: Selection, scale: Scale, look: Look | None, 
     if look is not None:
         draw_nodes(sheet, shown, look, everyone, z[everyone])
         if shown.names is not False:
-            named = everyone[
-                : 1 + (marks.NAMED_LINKS if len(z) <= DETAILED_NODES else CROWDED_NAMES)
-            ]
+            most = marks.NAMED_LINKS if len(z) <= DETAILED_NODES else CROWDED_NAMES
+            named = everyone[: 1 + most]
             name_nodes(sheet, shown, named, z[named], np.where(named == shown.focused, reach, 1))
 
 

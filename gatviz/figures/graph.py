@@ -47,7 +47,7 @@ def plot_graph(
     springs      Lay the graph out even if it has positions of its own.
     arrangement  Positions and matrix order that were worked out before.
     names        Whether to name the nodes. By default, only a few are named.
-    legend       Whether to add the key. By default, a grid has it on its last Axes.
+    legend       Whether to add the key. By default, the panels of a grid share one.
     """
     sheet = Sheet(ax)
     if isinstance(trace, Explanation):
@@ -65,7 +65,7 @@ def _draw_trace(sheet: Sheet, shown: Selection) -> None:
     is_readout, focused = shown.readout_alpha is not None, shown.focused is not None
     if is_readout and (focused or shown.colour != "class"):
         raise InputError("A readout colours every node, so it goes with neither focus nor colour")
-    scale = attention_scale(shown, sheet.theme)
+    scale = attention_scale(shown, sheet.theme, sheet.in_grid)
     if is_readout:
         look = shaded(shown.readout_values(shown.head), scale)
     else:

@@ -1,7 +1,5 @@
 """What hangs under a plot: its colour bars, its legend, and notes on what was left out."""
 
-import math
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +9,7 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import (
     Affine2D,
     BboxBase,
@@ -21,7 +19,7 @@ from matplotlib.transforms import (
 )
 
 from gatviz.figures import colours, lettering
-from gatviz.figures.lettering import AS_TYPED, SIZE
+from gatviz.figures.lettering import SIZE, as_typed
 
 if TYPE_CHECKING:
     from gatviz.figures.scales import Scale
@@ -45,15 +43,10 @@ class Key:
 
     def add(self, label: str, group: str = "marks", **style: Any) -> None:
         size = 0.8 * lettering.font_size()
-        plain: dict[str, Any] = {
-            "color": self.muted,
-            "linestyle": "none",
-            "markersize": size,
-            "mew": 0,
-        }
-        handle = Line2D([], [], **plain | style)
-        # With the colour, since two classes' names may be cut to the same text.
-        self.groups[group][lettering.printable(label, 34), str(handle.get_color())] = handle
+        style = {"color": self.muted, "linestyle": "none", "markersize": size, "mew": 0, **style}
+        # Two classes' names may be cut to the same text, so their colours tell them apart.
+        colour = style["color"] if group == "classes" else self.muted
+        self.groups[group][lettering.printable(label, 34), colour] = Line2D([], [], **style)
 
     def add_classes(self, names: list[str], present: Any, marker: str = "o") -> None:
         palette, labels = colours.class_colours(len(names)), np.unique(present[present >= 0])
@@ -63,17 +56,36 @@ class Key:
         if len(labels) > LISTED_CLASSES:
             self.add(f"and {len(labels) - LISTED_CLASSES} more", "classes")
 
-    def hang(self, ax: Axes, width: float, across: BboxBase) -> float:
+    def take_shared(self, keys: list["Key"]) -> None:
+        """Move here whatever holds for all these panels. The rest stays in their own keys."""
+        for scale in keys[-1].scales:
+            if all(any(map(scale.matches, key.scales)) for key in keys):
+                self.scales.append(scale)
+        self.notes = [note for note in keys[-1].notes if all(note in key.notes for key in keys)]
+        for key in keys:
+            key.scales = [own for own in key.scales if not any(map(own.matches, self.scales))]
+            key.notes = [note for note in key.notes if note not in self.notes]
+        for group in GROUPS:
+            entries = {name: mark for key in keys for name, mark in key.groups[group].items()}
+            hues = [colour for _, colour in entries if colour != self.muted]
+            if len(set(hues)) == len(hues):  # no colour stands for two classes
+                self.groups[group] = entries
+                for key in keys:
+                    key.groups[group] = {}
+
+    def hang(self, ax: Axes, width: float, across: BboxBase, start: float = 0) -> float:
         """Draw the key under `ax` and centred on `across`, at most `width` points wide.
 
-        Returns its height in points.
+        It starts `start` points down. Returns the depth at which it ends.
         """
+        if not (self.scales or self.notes or any(self.groups.values())):
+            return start
         em = lettering.font_size()
         points = Affine2D().scale(1 / 72) + ax.figure.dpi_scale_trans
         middle = points + ScaledTranslation(0.5, 0, BboxTransformTo(across))
         bottom = points + ScaledTranslation(0, 0, BboxTransformTo(ax.bbox))
         below = blended_transform_factory(middle, bottom)  # in points, from the key's top middle
-        depth = 0.6 * em
+        depth = start + 0.6 * em
         for scale in self.scales:
             length = min(0.85 * width, 20 * em)
             bar = ax.inset_axes((-length / 2, -depth - BAR * em, length, BAR * em), transform=below)
@@ -85,14 +97,15 @@ class Key:
         notes = "\n".join(map(lettering.printable, dict.fromkeys(self.notes)))
         if lines := lettering.wrapped(notes, width):
             place: dict[str, Any] = {"transform": below, "ha": "center", "va": "top", "size": SIZE}
-            ax.text(0, -depth - 0.2 * em, "\n".join(lines), color=self.muted, **place, **AS_TYPED)
+            text = "\n".join(lines)
+            ax.text(0, -depth - 0.2 * em, text, color=self.muted, **place, **as_typed(text))
             depth += (1.2 * len(lines) + 0.3) * em
         return depth
 
     def _colour_bar(self, ax: Axes, scale: "Scale", label: str) -> None:
         bar = Colorbar(ax, ScalarMappable(scale.norm, scale.cmap), orientation="horizontal")
         bar.outline.set_visible(False)
-        ax.set_xlabel(label, size=SIZE, labelpad=1.5, color=self.ink, **AS_TYPED)
+        ax.set_xlabel(label, size=SIZE, labelpad=1.5, color=self.ink, **as_typed(label))
         low, high = ax.get_xlim()
         ticks = [low, 1, high] if low < 1 < high else [low, high]
         if scale.is_log and np.allclose((low, high), colours.RELATIVE_RANGE):
@@ -101,7 +114,8 @@ class Key:
             FixedLocator(ticks) if scale.is_log else MaxNLocator(4, steps=[1, 2, 2.5, 5, 10])
         )
         ax.xaxis.set_minor_locator(NullLocator())
-        ax.xaxis.set_major_formatter(FuncFormatter(partial(_tick, 3 if scale.is_log else 6)))
+        digits = 3 if scale.is_log else 6
+        ax.xaxis.set_major_formatter(lambda value, _: f"{value:,.{digits}g}".replace("-", "−"))
         ax.tick_params(labelsize=SIZE, length=2, width=0.5, pad=1.5, colors=self.muted)
         ax.tick_params(direction="out", top=False)
         if scale.sets_width and bar.solids is not None:
@@ -137,24 +151,9 @@ class Key:
             markerscale=1,
         )
         for text, label in zip(legend.get_texts(), labels, strict=True):
-            text.set(text=label, color=self.ink, **AS_TYPED)
+            text.set(text=label, color=self.ink, **as_typed(label))
         ax.add_artist(legend).set_clip_on(False)
         return rows
-
-
-def _tick(digits: int, value: float, _: Any) -> str:
-    return f"{value:,.{digits}g}".replace("-", "−")
-
-
-def in_grid(ax: Axes) -> bool:
-    """Whether `ax` is one of more than two panels."""
-    spec = ax.get_subplotspec()
-    return spec is not None and math.prod(spec.get_gridspec().get_geometry()) > 2
-
-
-def is_last(ax: Axes) -> bool:
-    spec = ax.get_subplotspec()
-    return spec is None or (spec.is_last_row() and spec.is_last_col())
 
 
 def make_room(ax: Axes, depth: float, shared: bool) -> None:

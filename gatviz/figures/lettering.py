@@ -1,18 +1,16 @@
 """Text in a figure: drawn as typed, kept as text in SVG, and placed clear of the marks."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_svg import RendererSVG
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import text_to_path
 
 from gatviz.core.arrays import Array
 
-# Neither mathtext nor TeX reads a name, whatever the user's style says.
-AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 SIZE = "x-small"  # relative to the style's font size
 LONGEST_NAME = 24
 DIRECTIONS = np.exp(2j * np.pi * (np.arange(16) / 16 + 1 / 4))
@@ -24,13 +22,47 @@ def printable(text: str, longest: int | None = None) -> str:
     return text if longest is None or len(text) <= longest else text[: longest - 1] + "…"
 
 
+def as_typed(text: str) -> dict[str, Any]:
+    """The style for a user's text: read by neither mathtext nor TeX, in fonts that have it."""
+    style = {"parse_math": False, "usetex": False, "family": (families := _families(text))}
+    # Many fallback fonts have no bold face, and Matplotlib would complain.
+    return style if families == FontProperties().get_family() else style | {"weight": "normal"}
+
+
+def _families(text: str) -> list[str]:
+    """The style's own font families, then installed ones for any letters that its font lacks."""
+    own = FontProperties()
+    families = list(own.get_family())
+    missing = set() if text.isascii() else set(text) - {"\n"} - _letters(findfont(own))
+    for family, file in _installed().items() if missing else ():
+        if missing and not missing.isdisjoint(_letters(file)):
+            families.append(family)
+            missing -= _letters(file)
+    return families
+
+
+def _installed() -> dict[str, str]:
+    """A file for each upright family, sans-serif first. Last Resort has only placeholders."""
+    fonts = [f for f in fontManager.ttflist if f.style == "normal" and "Last Resort" not in f.name]
+    fonts.sort(key=lambda font: ("Sans" not in font.name, font.name))
+    return {font.name: font.fname for font in fonts}
+
+
+@cache
+def _letters(file: str) -> frozenset[str]:
+    try:
+        return frozenset(map(chr, get_font(file).get_charmap()))
+    except (OSError, RuntimeError):  # removed or damaged since Matplotlib listed it
+        return frozenset()
+
+
 def font_size() -> float:
     return FontProperties(size=SIZE).get_size_in_points()
 
 
 def text_width(text: str) -> float:
     """In points."""
-    return _width(text, FontProperties(size=SIZE))
+    return _width(text, FontProperties(family=_families(text), size=SIZE))
 
 
 @lru_cache(maxsize=4096)

@@ -15,7 +15,6 @@ from gatviz.core.trace import Trace
 from gatviz.figures import colours, lettering, marks
 from gatviz.figures.edges import note_repeats
 from gatviz.figures.explained import selection_of
-from gatviz.figures.key import in_grid
 from gatviz.figures.marks import WORDS
 from gatviz.figures.quantities import fitted_top
 from gatviz.figures.scales import Scale, attention_scale, chosen_scale
@@ -53,7 +52,7 @@ def plot_matrix(
         around = _draw_flow(sheet, shown, trace)
     else:
         shown = Selection(trace, layer, head, focus, member, scale, **options)
-        colour_scale = attention_scale(shown, sheet.theme)
+        colour_scale = attention_scale(shown, sheet.theme, sheet.in_grid)
         if shown.readout_alpha is None:
             values = shown.values(shown.weights)
             around = _draw(sheet, shown, colour_scale, shown.weights.cells, values, shown.order)
@@ -89,9 +88,8 @@ def _draw(
     n, focused, ax = len(order), shown.focused, sheet.open()
     rank = np.zeros(cells.n, np.int64)
     rank[order] = np.arange(n)
-    pooling = Pooling.of(
-        cells, rank, (0, n, 0, n), max(int(min(sheet.size) / SMALLEST_BLOCK), FEWEST_BLOCKS)
-    )
+    along_a_side = max(int(min(sheet.size) / SMALLEST_BLOCK), FEWEST_BLOCKS)
+    pooling = Pooling.of(cells, rank, (0, n, 0, n), along_a_side)
     if scale.is_log:
         values, rule = pooling.furthest(values, scale.norm.vmax or np.inf), "relative_pooled"
     else:
@@ -107,9 +105,8 @@ def _draw(
     _boxes(ax, 0, n, 0, n, fc="none", ec=sheet.faint, lw=0.5, clip_on=False)
     if focused is not None:
         line = (rank[focused], rank[focused] + 1)
-        _boxes(
-            ax, *(*line, 0, n) if shown.heard else (0, n, *line), fc="none", ec=sheet.ink, lw=0.7
-        )
+        sides = (*line, 0, n) if shown.heard else (0, n, *line)
+        _boxes(ax, *sides, fc="none", ec=sheet.ink, lw=0.7)
     margin = _draw_blocks(sheet, shown, order)
     if len(values) < np.ceil(n / pooling.span) ** 2:
         sheet.key.add(blank, "classes", marker="s", mfc="none", mew=0.5)
@@ -124,9 +121,8 @@ def _boxes(ax: Axes, left: Any, right: Any, top: Any, bottom: Any, **style: Any)
     corners: Any = np.stack(sides, axis=-1).reshape(-1, 4, 2) - 0.5
     # Smoothing would leave a pale seam between neighbouring cells.
     style = {"lw": 0, "antialiased": "lw" in style, **style}
-    ax.add_collection(
-        PolyCollection(corners, rasterized=len(corners) > MOST_VECTORS, **style), autolim=False
-    )
+    boxes = PolyCollection(corners, rasterized=len(corners) > MOST_VECTORS, **style)
+    ax.add_collection(boxes, autolim=False)
 
 
 def _draw_blocks(sheet: Sheet, shown: Selection, order: Array) -> float:
@@ -174,7 +170,7 @@ def _name_rows(sheet: Sheet, shown: Selection, order: Array, *axes: Any) -> comp
         centred = {"va": "center"} if axis.axis_name == "y" else {}
         axis.set_ticks(list(ticks), labels, rotation=turns[axis.axis_name], **centred)
         for label in axis.get_ticklabels() + [tick.label2 for tick in axis.get_major_ticks()]:
-            label.set(**lettering.AS_TYPED)
+            label.set(**lettering.as_typed("".join(labels)))
     return complex(em if by_type else longest, em if upright else longest) * bool(labels)
 
 
@@ -187,9 +183,14 @@ def _title_axes(sheet: Sheet, columns: str, rows: str, legend: bool | None) -> c
     ax.tick_params(length=0, pad=2, labelsize=lettering.SIZE, labelcolor=sheet.ink)
     ax.tick_params(labeltop=True, labelbottom=False)
     ax.xaxis.set_label_position("top")
-    if legend is False or in_grid(ax):
+    if legend is False or sheet.in_grid:
         return 0
-    style = {"size": lettering.SIZE, "color": sheet.muted, "labelpad": 3, **lettering.AS_TYPED}
+    style = {
+        "size": lettering.SIZE,
+        "color": sheet.muted,
+        "labelpad": 3,
+        **lettering.as_typed(rows),
+    }
     ax.set_xlabel(columns, **style)
     ax.set_ylabel(rows, **style)
     return (lettering.font_size() + 5) * (1 + 1j)

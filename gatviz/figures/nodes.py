@@ -17,8 +17,10 @@ from gatviz.figures.selection import Selection
 from gatviz.figures.sheet import Sheet
 
 DETAILED_NODES = 500  # with more, a node is too small for a ring and a cross
-VEILED = 0.22  # how much of its colour is left to a node that the focus passes over
+VEILED = 0.22  # the strength of a node's colour when it is faded into the background
+# Points all over a node, in node radii, which keep labels off it.
 AROUND = np.append(0, np.outer([0.5, 1], np.exp(2j * np.pi * np.arange(10) / 10)))
+DASHED_RING = Path.make_compound_path(*(Path.arc(turn, turn + 26) for turn in range(0, 360, 45)))
 
 
 class Look(NamedTuple):
@@ -101,14 +103,10 @@ def draw_nodes(
     dots(unreliable, marks.HALO, "o", 0.08, edgecolors=tint(sheet.muted), **halo)
     types = np.zeros_like(nodes) if shown.graph.types is None else shown.graph.types.of_node[nodes]
     for kind in np.unique(types):
-        marker, outer, inner = (
-            marks.shape_of(kind).matplotlib,
-            ringed & (types == kind),
-            types == kind,
-        )
+        marker = marks.shape_of(kind).matplotlib
+        outer, solid = ringed & (types == kind), ~ringed & (types == kind)
         dots(outer, marks.RING, marker, marks.RING_WIDTH, fc=[paper], ec=tint(ring[outer]))
         dots(outer & has_disc, marks.DISC, marker, fc=tint(disc[outer & has_disc]))
-        solid = inner & ~ringed
         rim = tint(sheet.muted if look.scale else sheet.paper)  # a pale shade needs an outline
         dots(solid, 1.6, marker, 0.07 * detailed, fc=tint(fill[solid]), ec=rim)
         if shown.graph.types is not None:
@@ -123,7 +121,7 @@ def draw_nodes(
     if look.labels is not None:
         present = look.labels[:, nodes]
         present = present if detailed else np.where(has_ring, present[0], present[1])
-        key.add_classes(_class_names(shown, present.max()), present)
+        key.add_classes([shown.class_name(k) for k in range(present.max() + 1)], present)
         if shown.graph.types is None and (present >= 0).any() and not (has_ring | has_disc).all():
             key.add(WORDS["unlabelled"], "classes", marker="o", color=colours.UNKNOWN)
     if look.scale is not None and look.scale not in key.scales:
@@ -137,17 +135,7 @@ def draw_nodes(
     if wrong.any():
         key.add(WORDS["wrong"], marker="x", mew=0.9, markersize=4, color=sheet.ink)
     if unreliable.any():
-        key.add(WORDS["unreliable"], marker=_dashed_ring(), mfc="none", mew=0.6, markersize=7)
-
-
-def _class_names(shown: Selection, last: int) -> list[str]:
-    """A model may predict classes that the graph has no name for."""
-    names = shown.graph.class_names
-    return [*names, *(f"Class {k}" for k in range(len(names), last + 1))]
-
-
-def _dashed_ring() -> Path:
-    return Path.make_compound_path(*(Path.arc(turn, turn + 26) for turn in range(0, 360, 45)))
+        key.add(WORDS["unreliable"], marker=DASHED_RING, mfc="none", mew=0.6, markersize=7)
 
 
 def name_nodes(sheet: Sheet, shown: Selection, nodes: Array, z: Array, size: Any = 1.0) -> None:

@@ -57,6 +57,5 @@ def _add_caption(figure: Figure, caption: str) -> None:
     )
     for k, line in enumerate(lines):
         baseline = depth - MARGIN - (k + 0.8) * leading
-        figure.text(
-            MARGIN / width, baseline / height, line, size=lettering.SIZE, **lettering.AS_TYPED
-        )
+        style = {"size": lettering.SIZE, **lettering.as_typed(line)}
+        figure.text(MARGIN / width, baseline / height, line, **style)

@@ -27,6 +27,11 @@ class Scale:
     def is_log(self) -> bool:
         return isinstance(self.norm, LogNorm)
 
+    def matches(self, other: "Scale") -> bool:
+        """Whether one colour bar would serve for both."""
+        ends = [(scale.norm.vmin, scale.norm.vmax) for scale in (self, other)]
+        return self.label == other.label and self.cmap == other.cmap and ends[0] == ends[1]
+
     def paint(self, values: Array) -> dict[str, Any]:
         """The arguments that colour a collection by these values."""
         return {"array": self._drawable(values), "cmap": self.cmap, "norm": self.norm}
@@ -52,14 +57,13 @@ class Scale:
         return np.maximum(values, 1e-30) if self.is_log else values
 
 
-def attention_scale(shown: Selection, theme: str) -> Scale:
+def attention_scale(shown: Selection, theme: str, for_grid: bool) -> Scale:
     if shown.scale == "relative":
         label = marks.WORDS["relative" if shown.readout_alpha is None else "readout_relative"]
-        return chosen_scale(
-            shown, colours.relative_palette(theme), colours.RELATIVE_RANGE, label, LogNorm
-        )
+        palette = colours.relative_palette(theme)
+        return chosen_scale(shown, palette, colours.RELATIVE_RANGE, label, LogNorm)
     label = marks.WORDS["alpha" if shown.readout_alpha is None else "readout"]
-    return chosen_scale(shown, colours.alpha_palette(theme), (0, shown.top), label)
+    return chosen_scale(shown, colours.alpha_palette(theme), (0, shown.top(for_grid)), label)
 
 
 def chosen_scale(

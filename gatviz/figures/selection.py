@@ -100,6 +100,11 @@ class Selection:
             return f"atom {self.focused} ({name})"
         return f"node {name}" if name.isdigit() else name
 
+    def class_name(self, label: int) -> str:
+        """A model may predict classes that the graph has no name for."""
+        names = self.graph.class_names
+        return names[label] if label < len(names) else f"Class {label}"
+
     @cached_property
     def layer_number(self) -> int:
         return _place("layer", self.layer, len(self.trace.layers))
@@ -162,17 +167,18 @@ class Selection:
         assert self.readout_alpha is not None
         return _of_head(self.readout_alpha, head) * (self.graph.n if self.scale != "alpha" else 1)
 
-    @cached_property
-    def top(self) -> float:
-        """The end of the α scale. It fits every layer and head, so that a grid's panels compare."""
+    def top(self, for_grid: bool) -> float:
+        """The end of the α scale. It fits every layer and, in a grid, every head and member."""
         if self.readout_alpha is not None:
-            alphas = [self.readout_alpha]
+            whole = self.trace.readouts[self.readout or 0].alpha
+            alphas = [whole if for_grid else self.readout_alpha]
         else:
             alike = [layer for layer in self.trace.layers if layer.dense == self.weights.dense]
-            alphas = [layer.alpha[self._edges_in(layer)] for layer in alike]
+            alphas = [a.alpha if for_grid else a.alpha[self._edges_in(a)] for a in alike]
             alphas.append(self.weights.alpha[:, None])  # repeated edges add up
-        shown = [alpha.mean(axis=1) if self.head == "mean" else alpha for alpha in alphas]
-        return max(fitted_top(alpha) for alpha in shown if alpha.size) if shown[-1].size else 1.0
+        if self.head == "mean" and not for_grid:
+            alphas = [alpha.mean(axis=1) for alpha in alphas]
+        return fitted_top(np.array([np.nanmax(alpha, initial=0) for alpha in alphas]))
 
     @cached_property
     def positions(self) -> Array:

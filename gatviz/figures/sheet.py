@@ -1,5 +1,6 @@
 """The Axes that a figure is drawn on, and the marks whose size follows it."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -17,14 +18,14 @@ from matplotlib.transforms import Bbox, IdentityTransform
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.figures import colours, lettering
-from gatviz.figures.key import Key, in_grid, is_last, make_room
+from gatviz.figures.key import Key, make_room
 from gatviz.layout.points import coordinates
 
 COLUMN = 3.5  # inches: the width of a journal's column
 DPI = 200
 PAD = 3  # points around a figure of our own
 TALLEST = 1.3  # its plot's height over its width
-FITTED = "gatviz"  # the id of an Axes whose figure's height is ours to set
+FITTED = "gatviz"  # marks an Axes in a figure that we made, and may resize
 THINNEST = 0.2  # points; a thinner line vanishes in print
 MOST_VECTORS = 12_000  # a collection with more marks is rasterised, to keep files small
 
@@ -42,6 +43,11 @@ class Sheet(Artist):
         if not isinstance(ax, Axes | None):
             raise InputError(f"ax must be one Matplotlib Axes, not a {type(ax).__name__}")
         self.given = ax
+        spec = None if ax is None else ax.get_subplotspec()
+        self.in_grid = spec is not None and math.prod(spec.get_gridspec().get_geometry()) > 2
+        self._at_bottom = spec is None or spec.is_last_row()
+        self._is_last = self._at_bottom and (spec is None or spec.is_last_col())
+        self._awaits_key = False  # which the last panel of its grid will add
         paper = mpl.rcParams["figure.facecolor"] if ax is None else ax.figure.get_facecolor()
         self.paper = to_hex(paper) if mpl.colors.to_rgba(paper)[3] else "#ffffff"
         self.theme = "light" if np.mean(to_rgb(self.paper)) > 0.45 else "dark"
@@ -76,23 +82,40 @@ class Sheet(Artist):
         `around` is the width and height, in points, of the labels beside and above the Axes.
         """
         ax, figure = self.ax, self.ax.figure
+        if legend is None and self.in_grid:
+            self._awaits_key = True
+            if self._is_last:
+                self._share_key()
+            return ax
         fits = ax.get_gid() == FITTED
-        shared = legend is None and in_grid(ax)  # one key for a whole grid, under its last Axes
-        width = figure.bbox.width * 72 / figure.dpi - 2 * PAD if fits or shared else self.size[0]
-        depth = 0.0
-        if is_last(ax) if shared else legend is not False:
-            before = set(ax.get_children())
-            depth = self.key.hang(ax, width - around.real, figure.bbox if shared else ax.bbox)
-            if shared:  # a layout engine would push the other Axes aside to fit its width
-                self._shared_depth = depth
-                for part in set(ax.get_children()) - before:
-                    part.set_in_layout(False)
+        width = (self._figure_width if fits else self.size[0]) - around.real
+        depth = 0 if legend is False else self.key.hang(ax, width, ax.bbox)
         if fits and isinstance(figure, Figure):
-            shape = min(ax.get_data_ratio(), TALLEST)
-            height = (width - around.real) * shape + around.imag + depth + 2 * PAD
+            height = width * min(ax.get_data_ratio(), TALLEST) + around.imag + depth + 2 * PAD
             figure.set_figheight(height / 72)
-        make_room(ax, depth, shared)
+        make_room(ax, depth, shared=False)
         return ax
+
+    def _share_key(self) -> None:
+        """Hang one key under a grid. What differs between its panels goes under each of them."""
+        ax, shared = self.ax, Key(self.ink, self.muted)
+        artists = (artist for panel in ax.figure.axes for artist in panel.artists)
+        sheets = [each for each in artists if isinstance(each, Sheet) and each._awaits_key]
+        shared.take_shared([sheet.key for sheet in sheets])
+        depths = [sheet.key.hang(sheet.ax, sheet.size[0], sheet.ax.bbox) for sheet in sheets]
+        before = set(ax.get_children())
+        start = max(depth for sheet, depth in zip(sheets, depths, strict=True) if sheet._at_bottom)
+        self._shared_depth = shared.hang(ax, self._figure_width, ax.figure.bbox, start)
+        for part in set(ax.get_children()) - before:
+            part.set_in_layout(False)  # or a layout engine would push the other Axes aside for it
+        make_room(ax, self._shared_depth, shared=True)
+        for sheet, depth in zip(sheets, depths, strict=True):
+            sheet._awaits_key = False
+            make_room(sheet.ax, depth, shared=False)
+
+    @property
+    def _figure_width(self) -> float:
+        return self.ax.figure.bbox.width * 72 / self.ax.figure.dpi - 2 * PAD
 
     @property
     def size(self) -> Array:
@@ -142,16 +165,9 @@ class Sheet(Artist):
         """Text at a place or, with a `clearance`, on whichever side of it has most room."""
         backing = {"boxstyle": "round,pad=0.1", "fc": self.paper, "ec": "none", "alpha": 0.8}
         style = {"color": self.ink, "size": lettering.SIZE, "bbox": backing, "zorder": 9, **style}
-        label = self.ax.annotate(
-            lettering.printable(text, lettering.LONGEST_NAME),
-            (z.real, z.imag),
-            (0, 0),
-            textcoords="offset points",
-            ha="center",
-            va="center_baseline",
-            **lettering.AS_TYPED,
-            **style,
-        )
+        text, xy = lettering.printable(text, lettering.LONGEST_NAME), (z.real, z.imag)
+        style |= {"ha": "center", "va": "center_baseline", **lettering.as_typed(text)}
+        label = self.ax.annotate(text, xy, (0, 0), textcoords="offset points", **style)
         if clearance:
             self._labels.append((label, clearance))
         else:
@@ -165,8 +181,8 @@ class Sheet(Artist):
     def get_tightbbox(self, renderer: Any = None) -> Bbox | None:
         """Asks for room for the labels and key around the Axes' whole place in the figure.
 
-        An equal aspect leaves part of that place empty. Constrained layout would count on this
-        slack, then use it up, and so cut the key off.
+        An equal aspect leaves part of that place empty. Constrained layout would put the key in
+        that part, then enlarge the Axes, and so cut the key off.
         """
         self.set_in_layout(False)  # or the next line would ask this method again
         content = self.ax.get_tightbbox(renderer, for_layout_only=True)
@@ -174,7 +190,7 @@ class Sheet(Artist):
         if content is None:
             return None
         overhang = content.get_points() - self.ax.bbox.get_points()
-        overhang[0, 1] -= self._shared_depth * self.ax.figure.dpi / 72
+        overhang[0, 1] = min(overhang[0, 1], -self._shared_depth * self.ax.figure.dpi / 72)
         return Bbox(self._place.get_points() + overhang)
 
     @property

@@ -46,9 +46,8 @@ def draw_density(sheet: Sheet, shown: Selection, z: Array, opacity: float = 1) -
     graph, xy = shown.graph, shown.positions
     low, high = xy.min(axis=0) - sheet.radius, xy.max(axis=0) + sheet.radius
     box = (low[0], high[0], low[1], high[1])
-    image = colours.density_image(
-        density(xy, graph.labels, box), colours.class_colours(len(graph.class_names))
-    )
+    palette = colours.class_colours(len(graph.class_names))
+    image = colours.density_image(density(xy, graph.labels, box), palette)
     sheet.ax.imshow(image, origin="lower", extent=box, interpolation="bilinear", alpha=opacity)
     sheet.key.add_classes(graph.class_names, graph.labels, "s")
     sheet.key.notes.append(f"{graph.n:,} nodes: {WORDS['density']}.")
@@ -56,7 +55,7 @@ def draw_density(sheet: Sheet, shown: Selection, z: Array, opacity: float = 1) -
 
 def note_outcome(sheet: Sheet, shown: Selection, node: int | None = None) -> None:
     """What the model predicts for the graph as a whole, or else for this node."""
-    prediction, names = shown.trace.prediction, shown.graph.class_names
+    prediction = shown.trace.prediction
     if prediction is None or (node is None and not prediction.per_graph):
         return
     row = int(shown.member if prediction.per_graph else shown.nodes[node])
@@ -66,7 +65,7 @@ def note_outcome(sheet: Sheet, shown: Selection, node: int | None = None) -> Non
         sheet.key.notes.insert(0, f"{subject} likeliest: {likeliest}.")
     both = [prediction.predicted[row], prediction.truth[row]][: 1 + int(prediction.known[row])]
     if isinstance(prediction, Classes):
-        texts = [names[k] if k < len(names) else f"Class {k}" for k in both]
+        texts = [shown.class_name(k) for k in both]
     else:
         texts = [f"{values[0]:.3g}".replace("-", "−") for values in both]
     if prediction.covered[row] and isinstance(prediction, Classes | Values):

@@ -33,7 +33,7 @@ AWKWARD = [
     "<b>&",
     "1.5",
 ]
-ids = st.sampled_from(AWKWARD) | st.from_regex(r"n[a-z0-9]{1,3}x", fullmatch=True)
+ids = st.sampled_from(AWKWARD) | st.integers(0, 999).map("n{:x}x".format)
 numbers = st.integers(-(10**7), 10**7).map(lambda k: k / 16) | st.sampled_from([1e-5, 2.5e20])
 
 

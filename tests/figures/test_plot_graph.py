@@ -150,6 +150,25 @@ def test_a_grid_is_laid_out_once_and_shares_a_scale_and_a_key(monkeypatch):
     assert [len(ax.child_axes) for ax in axes.flat] == [0, 0, 0, 1]
 
 
+def test_the_mean_of_the_heads_is_on_the_scale_of_a_grids_key():
+    trace, axes = random_trace(edges=200, layers=1), Figure().subplots(1, 3)
+    for head, ax in zip([0, 1, "mean"], axes, strict=True):
+        plot_graph(trace, head=head, ax=ax)
+    (bar,) = [bar for ax in axes for bar in ax.child_axes]
+    assert {coloured_lines(ax)[0].get_clim() for ax in axes} == {bar.get_xlim()}
+
+
+def test_what_differs_between_a_grids_panels_is_told_under_each():
+    axes = Figure().subplots(1, 3)
+    plot_graph(random_trace(class_names=["P", "Q", "R"]), vmax=0.5, ax=axes[0])
+    plot_graph(TRACE, focus=3, ax=axes[1])
+    plot_graph(TRACE, ax=axes[2])
+    assert [ax.child_axes[0].get_xlim() for ax in axes] == [(0, 0.5), (0, 1), (0, 1)]
+    told = [" ".join(texts(ax)).split() for ax in axes]
+    for word, where in {"P": [0], "A": [1, 2], "Arrows:": [1], "wrong": [2]}.items():
+        assert [k for k, words in enumerate(told) if word in words] == where
+
+
 def test_an_arrangement_decides_the_positions(ax):
     arrangement = arrange(TRACE.graph, springs=True)
     plot_graph(TRACE, arrangement=arrangement, ax=ax)

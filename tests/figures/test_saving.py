@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -28,6 +29,14 @@ def test_any_name_is_text_in_the_users_own_svg(ax, plot, field):
     plot(random_trace(8, y=range(8), **{"class_names": None, field: NAMES}), ax=ax)
     assert set(svg_texts(file_of(ax, "svg"))) >= DRAWN
     assert b"/Font" in file_of(ax, "pdf")
+
+
+@pytest.mark.parametrize("plot", [plot_graph, plot_matrix])
+def test_letters_that_the_font_lacks_come_from_another(plot, caplog):
+    """DejaVu Sans has no の, but Matplotlib's STIX does. A missing letter would warn."""
+    trace = random_trace(3, names=["の", "a の", "b"], class_names=["の", "y", "z"], y=range(3))
+    assert saved(plot, trace, {"focus": 0}, "の", "pdf").startswith(b"%PDF")
+    assert not caplog.records
 
 
 def test_other_figures_keep_matplotlibs_own_svg(ax):
@@ -62,14 +71,15 @@ def test_threads_get_the_same_file_and_leave_no_figure():
 
 def test_saving_needs_no_pyplot():
     code = """
-import sys, gatviz
+import sys
+from drawn import random_trace
 from gatviz.figures.graph import plot_graph
 from gatviz.figures.saving import saved
-trace = gatviz.trace("karate", gatviz.train("karate", epochs=1))
-assert saved(plot_graph, trace, format="png").startswith(b"\\x89PNG")
+assert saved(plot_graph, random_trace(2), {"legend": False}, format="png").startswith(b"\\x89PNG")
 assert "matplotlib.pyplot" not in sys.modules
 """
-    subprocess.run([sys.executable, "-c", code], check=True)
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", code], check=True, env=env)
 
 
 def test_an_unknown_format_is_refused():

@@ -60,3 +60,7 @@ def test_gatviz_and_the_shared_style_load_without_matplotlib():
     modules = "gatviz, gatviz.figures.colours, gatviz.figures.marks, gatviz.figures.quantities"
     code = f"import sys, {modules}; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_charged_atom_keeps_its_elements_colour():
+    assert {colours.element_colour(name) for name in ("N", "N+", "N⁺", "N³⁻")} == {"#2547d0"}
