@@ -40,6 +40,7 @@ def write(network: Network, path: str | os.PathLike[str]) -> None:
         "feature_names": names,
         "edges_digest": seen.edges,
         "labels_digest": seen.labels,
+        "shape_digest": seen.shape,
     }
     arrays: dict[str, Any] = {
         f"layer{k}_{name}": weight
@@ -47,7 +48,7 @@ def write(network: Network, path: str | os.PathLike[str]) -> None:
         for name, weight in zip(WEIGHTS, layer.weights, strict=False)
     }
     arrays |= {"scale": network.scaling.scale, "offset": network.scaling.offset}
-    arrays["used"] = seen.used
+    arrays |= {"used": seen.used, "used_by_shape": seen.used_by_shape}
     archive = io.BytesIO()
     np.savez(archive, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
     write_atomically(path, archive.getvalue())
@@ -88,7 +89,12 @@ def _network(header: dict[str, Any], arrays: Any) -> Network:
         seen: Seen = SeenInVersion1(ids=ids, fingerprints=arrays["fingerprints"])
     else:
         skips = header["skips"]
-        seen = Seen(header["edges_digest"], header["labels_digest"], arrays["used"].ravel() != 0)
+        used, by_shape = (np.ravel(arrays.get(key, ())) != 0 for key in ("used", "used_by_shape"))
+        digests, shape = (
+            (header["edges_digest"], header["labels_digest"]),
+            header.get("shape_digest"),
+        )
+        seen = Seen(*digests, used, shape or "", by_shape)
     layers = tuple(
         Layer(SCORERS[kind], *(arrays[f"layer{k}_{name}"] for name in WEIGHTS[: 4 if skip else 3]))
         for k, (kind, skip) in enumerate(zip(kinds, skips, strict=True))

@@ -54,7 +54,7 @@ def test_apart_from_the_weights_a_file_is_the_same_whatever_one_node_holds(tmp_p
 
     one = list(contents(50_001, 777, "illness=gout", IDS))
     assert one == list(contents(50_077, 91_000, "illness=mumps", IDS[::-1]))
-    assert len(one) == 2 * 4
+    assert len(one) == 2 * 5
 
 
 @given(st.integers(0, 999), st.integers(1, 40), st.booleans())
@@ -100,10 +100,41 @@ def test_no_node_of_another_graph_is_unseen_without_a_test_split(network):
     shuffled = {"x": np.eye(4)[CITY][order], "y": Y[order], "edges": order.argsort()[EDGES]}
     for other in (people(**shuffled, ids=None), people(edges=EDGES[:, 9:]), people(y=1 - Y)):
         assert not network.unseen(other).any()
-    test = np.arange(200) < 30
-    np.testing.assert_array_equal(
-        network.unseen(people(**shuffled, ids=None, test_mask=test)), test
-    )
+
+
+def reordered(order, edges=EDGES):
+    x, edges = np.eye(4)[CITY][order], order.argsort()[edges]
+    return people(x, Y[order], None, edges, test_mask=EVERYONE)
+
+
+def test_a_reordered_copys_test_split_loses_the_nodes_that_training_used(network):
+    order, test = np.random.default_rng(1).permutation(200), split_of(people()).test
+    unseen = network.unseen(reordered(order))
+    assert not (unseen & ~test[order]).any()
+    assert unseen.sum() >= 38  # of 40: a node that looks like a used one is lost too
+    assert network.unseen(reordered(order, EDGES[:, 9:])).all()  # another graph
+
+
+def test_nodes_that_a_reordering_could_swap_are_never_unseen():
+    ring = np.stack([np.arange(200), np.roll(np.arange(200), 1)])
+    network = gatviz.train(people(edges=ring), epochs=1)
+    assert not network.unseen(reordered(np.random.default_rng(1).permutation(200), ring)).any()
+
+
+def test_the_shape_digest_of_saved_files_stays_the_same():
+    assert gatviz.train(old_graph(), epochs=1).seen.shape.startswith("9bc62b93468a")
+
+
+def test_version_2_with_no_shape_digest_gives_its_answers_but_none_on_a_reordered_copy(tmp_path):
+    first = gatviz.load_network(VERSION_1.with_name("version_2.gat"))
+    edges, everyone = 29 - OLD["edge_index"], np.ones(30, bool)
+    backwards = gatviz.Graph(edges, OLD["x"][::-1], OLD["y"][::-1], test_mask=everyone)
+    with np.load(VERSION_1.with_name("version_2_answers.npz")) as answers:
+        for network in (first, reopened(first, tmp_path)):
+            logits = gatviz.trace(old_graph(), network).logits
+            np.testing.assert_allclose(logits, answers["logits"], atol=1e-6)
+            np.testing.assert_array_equal(network.unseen(old_graph()), answers["unseen"])
+            assert not network.unseen(backwards).any()
 
 
 def test_a_test_split_loses_the_nodes_that_training_used(network):
