@@ -68,30 +68,89 @@ def experts(h, j, i, lin):
     return (lin(h)[:, :2].softmax(1)[..., None] * torch.stack([h, -h], 1)).sum(1)
 
 
+def linear_attention(h, j, i, lin):
+    q, k = torch.nn.functional.elu(lin(h)) + 1, h.exp()
+    return q @ (k.T @ h) / (q @ k.sum(0))[:, None]
+
+
+def linear_attention_in_a_batch(h, j, i, lin):
+    batch = torch.zeros(N, dtype=torch.long)
+    summary = scatter(lin(h).relu()[:, :, None] * h[:, None], batch)
+    return torch.einsum("nd,nde->ne", h.relu(), summary[batch])
+
+
+def into_a_matrix(h, j, i, lin):
+    matrix = torch.zeros(N, N)
+    matrix[i, j] = score(h, j, i)[:, 0]
+    return matrix @ lin(h)
+
+
+def adjacency(h, j, i):
+    matrix = h.new_zeros(N, N).index_put((i, j), torch.ones(len(i))).type_as(h)
+    return matrix / matrix.sum(1, keepdim=True)
+
+
+def graph_norm(h, j, i, lin):
+    h, batch = h * lin(h).sigmoid(), torch.zeros(N, dtype=torch.long)
+    h = h - scatter(h, batch, reduce="mean")[batch]
+    return h * scatter(h * h, batch, reduce="mean").mean(1, keepdim=True).rsqrt()[batch]
+
+
+def top_k(h, j, i, lin):
+    scores, kept = lin(h)[:, 0].topk(5)
+    return h + (h[kept] * scores.tanh()[:, None]).sum(0)
+
+
+def clusters(h, j, i, lin):
+    s = lin(h)[:, :3].softmax(1)
+    return h + ((s.T @ adjacency(h, j, i) @ s) @ (s.T @ h)).mean(0)
+
+
+def around(part, call):
+    return module(lambda self, h, edges: call(self.part, h, edges), part=part)
+
+
 @pytest.mark.parametrize(
-    ("own", "word"),
+    "own",
     [
-        (divided_late, "exp"),
-        (over_sources, "exp"),
-        (table, "table"),
-        (flat_table, "table"),
-        (lambda h, j, i, _: total(score(h, j, i).sigmoid() * h[j], i), "sigmoid"),
-        (lambda h, j, i, _: h.index_add(0, i, torch.tanh(score(h, j, i)) * h[j]), "tanh"),
-        (nn.ResGatedGraphConv(4, 4), "sigmoid"),
-        (nn.CGConv(4), "sigmoid"),
-        (nn.FAConv(4), None),
+        divided_late,
+        over_sources,
+        table,
+        flat_table,
+        linear_attention,
+        linear_attention_in_a_batch,
+        into_a_matrix,
+        lambda h, j, i, _: total(score(h, j, i).sigmoid() * h[j], i),
+        lambda h, j, i, _: total(score(h, j, i).relu() * h[j], i),
+        lambda h, j, i, _: total(h[j] / (1 + (h[j] - h[i]).norm(dim=1, keepdim=True)), i),
+        lambda h, j, i, lin: total(lin(h)[:, :1].sigmoid()[j] * h[j], i),
+        lambda h, j, i, _: total(softmax(score(h, j, i), i) * score(h, j, i).tanh() * h[j], i),
+        lambda h, j, i, _: h.index_add(0, i, torch.tanh(score(h, j, i)) * h[j]),
+        lambda h, j, i, _: (h @ h.T).sigmoid() @ h,
+        lambda h, j, i, _: h @ (h.T @ h),
+        lambda h, j, i, lin: ((lin(h) @ h.T).tanh() * adjacency(h, j, i)) @ h,
+        lambda h, j, i, lin: torch.einsum("ij,jd->id", (-torch.cdist(h, h)).exp(), lin(h)),
+        lambda h, j, i, lin: ((h[:, None] + lin(h)).sigmoid() * h).sum(1),
+        lambda h, j, i, lin: torch.einsum("nd,md,me->ne", lin(h), h, h),
+        nn.ResGatedGraphConv(4, 4),
+        nn.CGConv(4),
+        around(nn.FAConv(4), lambda conv, h, edges: conv(h, h, edges)),
+        around(nn.attention.PerformerAttention(4, 1, 4), lambda part, h, _: part(h[None])[0]),
     ],
 )
-def test_other_weights_are_named_once_and_stop_the_verdict(own, word):
-    if word is None:
-        own = module(lambda self, h, edges: self.fa(h, h, edges), fa=own)
+def test_other_weights_are_named_once(own):
     model, data = beside_a_gat(own), ring(N, y=torch.arange(N) % 4)
     trace = gatviz.trace(data, model)
     (sentence,) = trace.left_out
     assert trace.is_partial
     assert sentence.startswith("Attention in own")
-    assert (word or "no softmax") in sentence
-    assert sentence in str(gatviz.assess(data, model, baselines=False))
+
+
+def test_weights_that_are_not_read_stop_the_verdict():
+    data, model = ring(N, y=torch.arange(N) % 4), beside_a_gat(linear_attention)
+    verdict = str(gatviz.assess(data, model, baselines=False))
+    assert "no verdict on attention" in verdict
+    assert "Attention in own" in verdict
 
 
 @pytest.mark.parametrize(
@@ -105,13 +164,31 @@ def test_other_weights_are_named_once_and_stop_the_verdict(own, word):
         lambda h, j, i, lin: total(lin(h[j]).tanh() * torch.ones(len(i), 1), i),
         lambda h, j, i, lin: total((h * lin(h).sigmoid())[j], i),
         lambda h, j, i, _: score(h, j, i).sigmoid(),
+        lambda h, j, i, lin: adjacency(h, j, i) @ (h * lin(h).sigmoid()),
+        lambda h, j, i, lin: (lin(h) @ h.T).sigmoid(),
+        lambda h, j, i, lin: h * lin(h.mean(0)).sigmoid(),
+        graph_norm,
+        top_k,
+        clusters,
         nn.GCNConv(4, 4),
+        nn.SAGEConv(4, 4, aggr=["mean", "max", "std"]),
+        nn.GINConv(nn.MLP([4, N, 4])),
+        nn.FiLMConv(4, 4),
+        nn.EdgeConv(nn.MLP([8, 4, 4])),
+        around(nn.DenseGCNConv(4, N), lambda conv, h, edges: conv(h, adjacency(h, *edges))),
+        around(nn.TopKPooling(4, 1.0), lambda pool, h, edges: pool(h, edges)[0].sum(0)),
+        around(nn.SAGPooling(4), lambda pool, h, edges: pool(h, edges)[0].sum(0)),
+        around(nn.Linear(4, N), lambda s, h, e: nn.dense_diff_pool(h, adjacency(h, *e), s(h))[0]),
+        *(
+            around(norm, lambda norm, h, _: norm(h).sum(0))
+            for norm in (nn.GraphNorm(4), nn.LayerNorm(4), nn.InstanceNorm(4), nn.PairNorm())
+        ),
         nn.GatedGraphConv(4, 2),
         nn.TransformerConv(4, 4, beta=True),
     ],
 )
 def test_activations_and_weights_that_are_read_are_not_named(own):
-    assert gatviz.trace(ring(N), beside_a_gat(own)).left_out == ()
+    assert gatviz.trace(ring(N), beside_a_gat(own), output="none").left_out == ()
 
 
 @pytest.mark.parametrize("norm", [nn.GraphNorm(4), torch.nn.Identity()])

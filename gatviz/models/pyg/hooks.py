@@ -120,4 +120,5 @@ def _edge_updater(
         alpha = alpha.new_zeros(0, conv.heads)
     alpha = on_edges.attend(run, site, Softmax(alpha, targets, None, 0), alpha, steer=False)
     tap.only_steering = False
+    tap.gates.was_read(alpha)
     return alpha

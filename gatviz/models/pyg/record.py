@@ -77,6 +77,7 @@ class Pass:
         self.steered = conditions.uniform or conditions.temperature != 1
         self.numberings = Numberings(graph)
         self.batch = np.zeros(graph.n, np.int64) if graph.batch is None else graph.batch
+        self.features = [store["x"] for store in data.node_stores if "x" in store]
         self.layers: list[Layer] = []
         self.readouts: list[Readout] = []
         self.left_out: dict[str, None] = {}  # sentences, in order and without repeats

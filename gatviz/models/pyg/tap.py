@@ -13,7 +13,7 @@ from torch_geometric.utils import scatter
 
 from gatviz.core.errors import InputError
 from gatviz.models.pyg import internals, on_edges, on_pairs
-from gatviz.models.pyg.gates import WHY, Gates
+from gatviz.models.pyg.gates import Gates
 from gatviz.models.pyg.internals import Softmax
 from gatviz.models.pyg.record import Pass, Site
 from gatviz.models.pyg.uses import Uses
@@ -25,11 +25,12 @@ class Tap(TorchFunctionMode):
     def __init__(self, model: torch.nn.Module) -> None:
         super().__init__()
         self.run: Pass
+        self.gates: Gates
         self.only_steering = False  # while a GAT subclass computes α its own way
         self.steered_softmax = False
         self._model = model
         self._paths = {id(part): path for path, part in model.named_modules()}
-        self.uses, self._gates = Uses(), Gates(0)
+        self.uses = Uses()
         self._dealt_with = False  # the running operation gave weights that are shown or left out
         self._exponentiated = False
         self._handlers: dict[str, Callable[..., Any]] = {
@@ -51,20 +52,13 @@ class Tap(TorchFunctionMode):
             result = handler(_caller(), func, *args, **kwargs)
         else:
             result = func(*args, **kwargs)
+        inputs = [*args, *kwargs.values()]
         if self.uses.followed:
-            self.uses.see(name, [*args, *kwargs.values()], result)
-        self._gates.see(name, [*args, *kwargs.values()], result)
+            self.uses.see(name, inputs, result)
+        self.gates.see(name, inputs, result)
         if self._dealt_with:
-            self._gates.was_read(result)
-        elif (kind := name.strip("_")) in WHY and not self.only_steering:
-            self._gate(kind, dict(zip(("input", "dim"), args, strict=False)) | kwargs, result)
+            self.gates.was_read(result)
         return result
-
-    def _gate(self, kind: str, given: dict[str, Any], result: torch.Tensor) -> None:
-        frame = _caller()
-        is_gate = self._gates.is_gate(kind, result, given.get("dim") or 0)
-        if is_gate and not internals.in_pyg_softmax(frame):
-            self._gates.start(result, kind, self.site(frame), given["input"])
 
     def site(self, frame: FrameType | None) -> Site:
         """The innermost part of the model that is running at `frame`."""
@@ -86,14 +80,14 @@ class Tap(TorchFunctionMode):
     def watch(self, run: Pass, forward: Callable[[], Any]) -> Any:
         self.run, self._exponentiated, self.only_steering = run, False, False
         self.uses.followed.clear()
-        self._gates = Gates(run.graph.n)
+        self.gates = Gates(run, lambda: self.site(_caller()))
         try:
             with self:
                 output = forward()
-            self._gates.report(run)
+            self.gates.report()
             return output
         finally:
-            del self.run
+            del self.run, self.gates
 
     def _unread(self, frame: FrameType, func: Any, *args: Any, **kwargs: Any) -> Any:
         self.run.leave_out(self.site(frame), f"gatviz cannot read {func.__name__.strip('_')}")
@@ -146,6 +140,7 @@ class Tap(TorchFunctionMode):
 
     def _dense(self, frame: FrameType, scores: torch.Tensor, alpha: torch.Tensor, dim: int) -> Any:
         site, dim = self.site(frame), dim % alpha.dim()
+        self._dealt_with = isinstance(site.module, nn.JumpingKnowledge | nn.HANConv)
         if isinstance(site.module, nn.JumpingKnowledge):
             return alpha  # it weighs a node's own layers
         if isinstance(site.module, nn.HANConv):
@@ -153,6 +148,7 @@ class Tap(TorchFunctionMode):
         if any(outer.f_code.co_name in on_edges.PASSING for outer in site.frames):
             # Its rows are edges, so it is over heads or channels, unless it runs down the rows.
             if dim == 0:
+                self._dealt_with = True
                 self.run.leave_out(
                     site, "it takes one softmax over all edges, not one for each node"
                 )
@@ -163,12 +159,11 @@ class Tap(TorchFunctionMode):
             # On another graph its width may equal the number of nodes, but only by chance.
             self.uses.not_attention.add(line)
         if line not in self.uses.not_attention:
-            alpha = self._on_pairs(site, layout, scores, alpha)
+            alpha, self._dealt_with = self._on_pairs(site, layout, scores, alpha), True
             self.uses.follow(alpha, line)
         return alpha
 
     def _on_pairs(self, site: Site, layout: Any, scores: torch.Tensor, alpha: torch.Tensor) -> Any:
-        self._dealt_with = True
         if isinstance(layout, on_pairs.Grid):
             return on_pairs.attend(self.run, site, layout, scores, alpha)
         self.run.leave_out(site, layout or on_pairs.NOT_NODES)
@@ -217,7 +212,8 @@ class Tap(TorchFunctionMode):
 def _caller() -> FrameType:
     """The frame that asked for the running operation, past torch's own wrappers."""
     frame: Any = inspect.currentframe()
-    while frame.f_globals.get("__name__") in (__name__, "torch.overrides", functional.__name__):
+    ours = __name__, Gates.__module__
+    while frame.f_globals.get("__name__") in (*ours, "torch.overrides", functional.__name__):
         frame = frame.f_back
     return frame
 

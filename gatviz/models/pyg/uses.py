@@ -9,10 +9,11 @@ from typing import Any
 
 import torch
 
-PRODUCTS = frozenset(
-    {"mul", "multiply", "matmul", "rmatmul", "mm", "bmm", "mv", "dot", "einsum", "tensordot"}
-    | {"addmm", "baddbmm", "addcmul", "linear", "sparse_mm", "spmm", "imul", "rmul"}
+CONTRACTIONS = frozenset(
+    {"matmul", "rmatmul", "mm", "bmm", "mv", "dot", "einsum", "tensordot"}
+    | {"addmm", "baddbmm", "linear", "sparse_mm", "spmm"}
 )
+PRODUCTS = CONTRACTIONS | {"mul", "multiply", "imul", "rmul", "addcmul"}
 
 
 class Uses:
