@@ -18,22 +18,24 @@ def truth(y: Any, names: Any, n: int, count: int, report: list[str]) -> dict[str
     if y.dtype.kind == "U":
         found, y = np.unique(y, return_inverse=True)
         names = found.tolist()
-    elif names is None and is_plus_or_minus_one(y):
-        y, names = (y + 1) / 2, ["-1", "1"]
     if len(y) not in (n, count) or y.dtype.kind not in "biuf" or not y.size:
         report.append(f"Labels: none, since y of shape {y.shape} has no row per node or graph")
         return {}
     rows, each = y.reshape(len(y), -1).astype(float), "graph" if len(y) == count else "node"
-    classes = _classes(rows, y.dtype.kind == "f")
+    is_signed, is_float = names is None and is_plus_or_minus_one(y), y.dtype.kind == "f"
+    classes = _classes((rows + 1) / 2 if is_signed else rows, is_float)
     if classes is None:
         report.append(f"Targets: {rows.shape[1]:,} from y, per {each}")
         names = None if names is None else list(names)
         return {"targets": frozen(rows), "class_names": names}
-    # At least two, so that a single logit has a class on each side.
+    known: dict[str, Any] = {"graph_y" if each == "graph" else "y": classes}
+    if names is None and (is_float or is_signed):
+        known["targets"] = frozen(rows)  # they may be a regression's after all
     if names is None:
-        names = [f"Class {k}" for k in range(max(2, classes.max() + 1, rows.shape[1]))]
+        count = max(2, classes.max() + 1, rows.shape[1])  # one logit has a class on each side
+        names = ["-1", "1"] if is_signed else [f"Class {k}" for k in range(count)]
     report.append(f"Labels: {len(names):,} classes from y, per {each}")
-    return {"graph_y" if each == "graph" else "y": classes, "class_names": list(names)}
+    return known | {"class_names": list(names)}
 
 
 def _classes(rows: Array, is_float: bool) -> Array | None:

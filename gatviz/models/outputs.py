@@ -12,6 +12,11 @@ from gatviz.core.graph import UNLABELLED, Graph
 
 OUTPUTS = ("logits", "probabilities", "values", "labels", "none")
 SMALLEST = 1e-30  # stands in for a probability of 0, whose logarithm is not finite
+FEW = 8  # so few quantities may all be 0, 1 or -1 by chance
+UNCLEAR = (
+    "No predictions are shown, since y does not say what the model's output means. "
+    "Pass output='logits', 'probabilities', 'values' or 'labels', or 'none' for embeddings."
+)
 
 
 def check_output(output: Any) -> None:
@@ -23,12 +28,39 @@ def task_of(graph: Graph, output: str | None) -> str:
     """The task that `output=` names, or else the one that the graph's truth is for."""
     if output in ("values", "labels"):
         return output
-    targets = batches.whole(graph).targets
-    if targets is None:
+    whole = batches.whole(graph)
+    if whole.targets is None or has_classes(whole):
         return "classes"
-    if ((targets == 0) | (targets == 1) | np.isnan(targets)).all():
+    if (np.isin(whole.targets, (0, 1)) | np.isnan(whole.targets)).all():
         return "labels"
     return "values" if output is None else "classes"
+
+
+def has_classes(graph: Graph) -> bool:
+    return graph.y is not None or graph.graph_y is not None
+
+
+def has_truth(graph: Graph) -> bool:
+    return has_classes(graph) or graph.targets is not None
+
+
+def could_be_values(graph: Graph, scores: Array) -> bool:
+    """Whether `y` looks like classes or labels, but a regression's could look the same."""
+    whole = batches.whole(graph)
+    targets, task = whole.targets, task_of(whole, None)
+    if targets is None or task == "values" or scores.shape[1] != targets.shape[1]:
+        return False
+    if task == "classes" and targets.shape[1] > 1:
+        targets = targets.argmax(axis=1)  # a one-hot row is one answer
+    known = targets[~np.isnan(targets)]
+    return (len(known) < FEW or np.ptp(known) == 0) and not is_distribution(scores)
+
+
+def is_distribution(scores: Array) -> bool:
+    """Whether each row holds the probabilities of several classes, or their logarithms."""
+    shares = np.exp(scores) if (scores <= 0).all() else scores
+    sum_to_one = np.allclose(shares.sum(axis=1), 1, rtol=0, atol=1e-4)
+    return bool(scores.shape[1] > 1 and sum_to_one and (shares >= 0).all())
 
 
 def labelled_type(graph: Graph) -> str | None:

@@ -39,7 +39,7 @@ def test_rounding_is_no_effect():
 
 
 def test_an_unlikely_label_is_not_called_the_prediction():
-    model, data = shifted(3, -9), ring(9, y=torch.ones(9, 3))
+    model, data = shifted(3, -9), ring(9, y=1 - torch.eye(9, 3))
     label = f"Label {model(data.x, data.edge_index)[2].argmax()}"
     why = gatviz.explain(data, model, 2)
     assert f"the log-odds of {label} (-" in repr(why)

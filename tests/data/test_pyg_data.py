@@ -54,7 +54,7 @@ def test_a_list_a_batch_and_a_dataset_agree():
 def test_labels(y, expected):
     graph = convert(make(y=torch.tensor(y)))
     assert (None if graph.y is None else graph.y.tolist()) == expected
-    if expected is None and len(y) == 4:
+    if (expected is None and len(y) == 4) or isinstance(y[0], float):
         assert_array_equal(graph.targets, np.reshape(y, (4, -1)))
     else:
         assert graph.targets is None

@@ -115,7 +115,7 @@ def test_what_cannot_be_placed_is_said():
         return self.conv(self.linear(x[None])[0], edge_index) + outgoing.sum()
 
     model = module(forward, conv=nn.GATConv(5, 3), linear=nn.attention.PerformerAttention(5, 1))
-    trace = run(model, make(edge_attr=torch.randn(7, 2)))
+    trace = run(model, make(edge_attr=torch.randn(7, 2)), output="none")
     assert len(trace.layers) == 1
     words = [
         "not over the edges into",
@@ -138,7 +138,8 @@ def test_scripted_and_sparse_attention_is_said_to_be_left_out():
         return self.conv(self.encoder(torch.sparse.mm(alpha, x)), e)
 
     encoder = torch.jit.script(torch.nn.TransformerEncoderLayer(5, 1, 4))
-    sparse, scripted = run(module(forward, conv=nn.GATConv(5, 3), encoder=encoder), make()).left_out
+    model = module(forward, conv=nn.GATConv(5, 3), encoder=encoder)
+    sparse, scripted = run(model, make(), output="none").left_out
     assert "cannot read sparse_softmax" in sparse
     assert "encoder is neither shown nor changed: TorchScript" in scripted
 

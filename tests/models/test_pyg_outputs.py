@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import gatviz
 from gatviz.core import batches
 from gatviz.core.errors import InputError
 
@@ -150,6 +151,42 @@ def test_several_numbers_for_a_new_graph_are_not_taken_for_classes():
     assert run(model, data, output="values").predicted.shape == (1, 3)
     certain = ending_in(lambda h: h.mean(0, keepdim=True).log_softmax(1), 3)
     assert run(certain, data).predicted.shape == (1,)
+
+
+@pytest.mark.parametrize("ys", [[0.0], [1.0], [-1.0], [1.0, -1.0], [0.0, -1.0, 1.0], [0.0] * 9])
+def test_a_few_quantities_that_look_like_classes_settle_nothing(ys):
+    graphs, model = [ring(5, y=torch.tensor([y])) for y in ys], ending_in(lambda h: h - 3, 1)
+    call = lambda model, d: nn.global_mean_pool(model(d.x, d.edge_index), d.batch)  # noqa: E731
+    trace = run(model, graphs, call)
+    assert trace.prediction is None
+    assert "output=" in trace.left_out[0]
+    assert run(model, graphs, call, "values").prediction.truth[:, 0].tolist() == ys
+    assert run(model, graphs, call, "logits").task == "classes"
+    assert run(ending_in(lambda h: h), graphs, call).task == "classes"
+    with pytest.raises(InputError, match="output="):
+        gatviz.trace(graphs, gatviz.recorded(trace.layers, trace.output))
+
+
+@pytest.mark.parametrize("y", [[0.0, 1.0], [1.0, 1.0]])
+def test_one_graphs_two_quantities_are_neither_one_hot_nor_labels(y):
+    data = ring(5, y=torch.tensor([y]))
+    assert run(ending_in(lambda h: h.mean(0, keepdim=True)), data).prediction is None
+
+
+def test_whole_numbers_or_class_names_settle_one_logit():
+    model = ending_in(lambda h: h.mean(0, keepdim=True), 1)
+    for known in ({"y": torch.tensor([1])}, {"y": torch.ones(1), "class_names": ["no", "yes"]}):
+        assert run(model, ring(5, **known)).task == "classes"
+
+
+def test_embeddings_of_nodes_with_no_y_are_not_classes():
+    model, data = ending_in(lambda h: h, 16), ring(9)
+    trace = run(model, data)
+    assert trace.prediction is None
+    assert "output=" in trace.left_out[0]
+    assert run(model, data, output="none").left_out == ()
+    assert_array_equal(run(model, data, output="logits").predicted, trace.logits.argmax(1))
+    assert run(ending_in(lambda h: h.log_softmax(1), 16), data).task == "classes"
 
 
 def test_a_typed_link_predictor_gets_its_links():

@@ -20,7 +20,7 @@ from gatviz.models.pyg import hooks
 from gatviz.models.pyg.call import ADVICE, TYPED_ADVICE, Caller, check_edge_features
 from gatviz.models.pyg.copy import private_copy
 from gatviz.models.pyg.data import fixed_features, is_typed, to_data
-from gatviz.models.pyg.output import UNCLEAR, find, is_unclear, lone_value, stays_bounded, tensors
+from gatviz.models.pyg.output import find, is_unclear, lone_value, stays_bounded, tensors
 from gatviz.models.pyg.record import Pass
 from gatviz.models.pyg.tap import Tap
 
@@ -65,7 +65,7 @@ class TorchModel(TrainedElsewhere):
             record, output = self._traced(graph, conditions, x)
             self._latest = tuple(layer.trace(graph.n, self._shared) for layer in record.layers)
             read = self._read(output, graph)
-            unclear = [UNCLEAR] if read.get("task") == "unknown" else []
+            unclear = [outputs.UNCLEAR] if read.get("task") == "unknown" else []
             trace = Trace(
                 graph,
                 self._latest,
@@ -168,8 +168,9 @@ class TorchModel(TrainedElsewhere):
             task = "values"
         if found is None:
             return {"output": None}
-        if not stated and is_unclear(found, graph):
-            return {"output": frozen(to_numpy(found.scores)), "task": "unknown", "per_graph": True}
+        scores, where = to_numpy(found.scores), {"per_graph": found.per_graph, "rows": found.rows}
+        if not stated and task != "values" and is_unclear(scores, graph):
+            return {"output": frozen(scores), "task": "unknown", **where}
 
         def is_bounded() -> bool:
             if self._bounded is None:
@@ -180,13 +181,8 @@ class TorchModel(TrainedElsewhere):
             again = find(self.output(part), part, task, stated)
             return None if again is None else again.scores
 
-        scores = outputs.as_logits(to_numpy(found.scores), task, self._output, is_bounded)
-        return {
-            "output": frozen(scores),
-            "task": task,
-            "per_graph": found.per_graph,
-            "rows": found.rows,
-        }
+        scores = outputs.as_logits(scores, task, self._output, is_bounded)
+        return {"output": frozen(scores), "task": task, **where}
 
     def _shared(self, array: Array) -> Array:
         """An equal array from an earlier layer or run, if one is still in use."""

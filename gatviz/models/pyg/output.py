@@ -14,16 +14,12 @@ from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph, places_within
 from gatviz.data.pyg_typed import STORES
-from gatviz.models.outputs import labelled_type
+from gatviz.models import outputs
 from gatviz.models.pyg.data import is_typed
 
 AMBIGUOUS = (
     "No predictions are shown, since several of the model's outputs could be its predictions. "
     "Choose one, as in call=lambda model, data: model(data.x, data.edge_index)[1]"
-)
-UNCLEAR = (
-    "No predictions are shown, since no y with a row for each graph says what the output means. "
-    "Pass output='logits', 'values' or 'labels'."
 )
 
 
@@ -47,13 +43,14 @@ def find(output: Any, graph: Graph, task: str, stated: bool) -> Found | None:
     `stated` is whether the user has said what the output is, so that its width need not show it.
     """
     whole = batches.whole(graph)
-    kind = labelled_type(whole)
+    kind = outputs.labelled_type(whole)
     found = [
         rows
         for tensor in tensors(_named(output, ("logits", kind)))
         if (rows := _rows(tensor, graph, kind)) is not None
     ]
-    width = len(whole.class_names) if whole.targets is None else whole.targets.shape[1]
+    targets = None if task == "classes" else whole.targets
+    width = len(whole.class_names) if targets is None else targets.shape[1]
     if not stated:
         found = [item for item in found if _fits(item.scores.shape[1], whole, task)]
     # Next to an embedding, the scores are the ones that match the truth, or else the narrower.
@@ -72,21 +69,18 @@ def find(output: Any, graph: Graph, task: str, stated: bool) -> Found | None:
 def lone_value(output: Any, graph: Graph) -> Found | None:
     """One number a row, where it cannot stand for one of two classes: with no y, or with counts."""
     whole = batches.whole(graph)
-    is_counted = whole.targets is None and len(whole.class_names) > 2
-    if not (is_counted or not (_has_truth(whole) or whole.class_names or is_typed(whole))):
+    is_counted = outputs.task_of(whole, None) == "classes" and len(whole.class_names) > 2
+    if not is_counted and (_says_the_task(whole) or is_typed(whole)):
         return None
     found = find(output, graph, "values", True) if len(tensors(output)) == 1 else None
     return found if found and found.scores.shape[1] == 1 else None
 
 
-def is_unclear(found: Found, graph: Graph) -> bool:
-    """Whether a graph's columns could be classes or quantities, as for a molecule with no y."""
-    whole, scores = batches.whole(graph), found.scores
-    if not found.per_graph or scores.shape[1] == 1 or _has_truth(whole) or whole.class_names:
-        return False
-    return not any(
-        ((p >= 0).all() & ((p.sum(1) - 1).abs() < 1e-4).all()) for p in (scores, scores.exp())
-    )
+def is_unclear(scores: Array, graph: Graph) -> bool:
+    """Whether the data leaves open if these are logits, quantities or an embedding."""
+    if _says_the_task(batches.whole(graph)):
+        return outputs.could_be_values(graph, scores)
+    return scores.shape[1] > 1 and not outputs.is_distribution(scores)
 
 
 def stays_bounded(
@@ -125,8 +119,8 @@ def _named(output: Any, keys: tuple[str | None, ...]) -> Any:
     return output
 
 
-def _has_truth(graph: Graph) -> bool:
-    return any(truth is not None for truth in (graph.y, graph.graph_y, graph.targets))
+def _says_the_task(graph: Graph) -> bool:
+    return outputs.has_truth(graph) or bool(graph.class_names)
 
 
 def _rows(tensor: torch.Tensor, graph: Graph, kind: str | None) -> Found | None:
@@ -146,7 +140,7 @@ def _rows(tensor: torch.Tensor, graph: Graph, kind: str | None) -> Found | None:
         return None
     if sizes.count(len(tensor)) == 1:
         return Found(tensor, False, nodes[sizes.index(len(tensor))])
-    per_graph = len(tensor) == count and (of_graphs or not _has_truth(whole))
+    per_graph = len(tensor) == count and (of_graphs or not outputs.has_truth(whole))
     return Found(tensor, True) if per_graph else None
 
 

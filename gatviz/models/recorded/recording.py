@@ -106,6 +106,11 @@ class Recorded(TrainedElsewhere):
             return {"output": None}
         if self._output is None:
             _check_not_probabilities(scores, task)
+            if outputs.could_be_values(graph, scores):
+                raise InputError(
+                    "y has too few values to tell classes from quantities: say what the logits "
+                    "are with output='logits', 'values' or 'labels'"
+                )
         if task == "classes":
             _check_classes(scores, graph)
         elif graph.targets is not None and scores.shape[1] != graph.targets.shape[1]:
