@@ -1,6 +1,7 @@
 import io
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -88,12 +89,14 @@ def test_a_mistake_gives_one_line_and_changes_no_file(arguments, message, capsys
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-def test_a_port_in_use_gives_one_line():
+# Tornado leaves its socket open when it cannot bind.
+@pytest.mark.filterwarnings("ignore:unclosed <socket.socket:ResourceWarning")
+def test_a_port_in_use_gives_one_line(capfd, caplog, monkeypatch):
+    monkeypatch.setattr(signal, "signal", lambda *_: None)  # pytest keeps its own handlers
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        command = [BIN / "gatviz", "serve", "--port", str(taken.getsockname()[1])]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert done.returncode == 1
-    assert re.fullmatch(r"gatviz: Cannot serve on .*\n", done.stderr)
+        assert main(["serve", "--port", str(taken.getsockname()[1])]) == 1
+    assert re.fullmatch(r"gatviz: Cannot serve on .*\n", capfd.readouterr().err)
+    assert not caplog.records
 
 
 def test_the_dockerfile_s_command_and_health_check(tmp_path):

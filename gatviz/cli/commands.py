@@ -1,21 +1,13 @@
 """A function for each subcommand. Its docstring is its help."""
 
 import argparse
-import os
 import sys
 from pathlib import Path
 from typing import Any
 
+from gatviz.cli import inputs
 from gatviz.cli.flags import given
-from gatviz.cli.inputs import (
-    Ticker,
-    check_output,
-    graph_and_network,
-    graph_or_name,
-    loaded,
-    say,
-    trained,
-)
+from gatviz.cli.inputs import Ticker, check_output, graph_and_network, graph_or_name, say
 from gatviz.core.errors import InputError
 
 
@@ -39,18 +31,15 @@ def serve(options: argparse.Namespace) -> None:
 def train(options: argparse.Namespace) -> None:
     """Train a network and save it."""
     check_output(options)
-    trained(loaded(options), options).save(options.output)
+    inputs.trained(inputs.loaded(options), options).save(options.output)
     say(f"Saved {options.output}")
 
 
 def attention(options: argparse.Namespace) -> None:
     """Write every attention weight to standard output, as CSV."""
-    from gatviz.api.tracing import trace
-    from gatviz.core.trace import Conditions
     from gatviz.models.csv_export import attention_csv
 
-    Conditions(options.temperature)  # refused now, not after training
-    result = trace(*graph_and_network(options), options.temperature)
+    result = _traced(options)
     sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
     attention_csv(result, sys.stdout)
     sys.stdout.flush()
@@ -75,26 +64,21 @@ def assess(options: argparse.Namespace) -> None:
 def plot(options: argparse.Namespace) -> None:
     """Draw attention, or one node's explanation, as a figure."""
     from gatviz.api.questions import explain
-    from gatviz.api.tracing import trace
     from gatviz.core.atomic import write_atomically
-    from gatviz.core.trace import Conditions
     from gatviz.figures.graph import plot_graph
     from gatviz.figures.matrix import plot_matrix
     from gatviz.figures.saving import FORMATS, saved
 
     check_output(options)
-    Conditions(options.temperature)  # refused now, not after training
     format = Path(options.output).suffix.lower().removeprefix(".")
     if format not in FORMATS:
         raise InputError(f"{options.output} must end in one of .{', .'.join(FORMATS)}")
     chosen = given(options, ["layer", "head", "focus", "scale", "colour", "near", "heard"])
-    if options.why is not None and (chosen or options.temperature != 1):
-        flag = min(chosen, default="temperature")
-        raise InputError(
-            f"--why draws all layers and heads as trained, so it cannot go with --{flag}"
-        )
     if options.why is None:
-        shown: Any = trace(*graph_and_network(options), options.temperature)
+        shown = _traced(options)
+    elif chosen or options.temperature != 1:
+        flag = min(chosen, default="temperature")
+        raise InputError(f"--why draws the whole network as trained, so it cannot go with --{flag}")
     else:
         shown = explain(*graph_and_network(options), options.why)
     draw = plot_matrix if options.matrix else plot_graph
@@ -104,13 +88,17 @@ def plot(options: argparse.Namespace) -> None:
 
 def export(options: argparse.Namespace) -> None:
     """Write one HTML file that works with no server and no network."""
-    from gatviz.hosts.offline import export as offline
+    from gatviz.hosts.offline.export import export
 
     check_output(options)
-    chosen = {
-        name: getattr(options, name) for name in ("lesson", "show", "theme", "embed", "megabytes")
-    }
-    offline.export(
-        options.output, graph_or_name(options), options.network, progress=Ticker(), **chosen
-    )
-    say(f"Saved {options.output} ({os.stat(options.output).st_size / 1e6:.1f} MB)")  # noqa: PTH116
+    chosen = given(options, ["lesson", "show", "theme", "embed", "megabytes"])
+    export(options.output, graph_or_name(options), options.network, progress=Ticker(), **chosen)
+    say(f"Saved {options.output} ({Path(options.output).stat().st_size / 1e6:.1f} MB)")
+
+
+def _traced(options: argparse.Namespace) -> Any:
+    from gatviz.api.tracing import trace
+    from gatviz.core.trace import Conditions
+
+    Conditions(options.temperature)  # refuses a bad temperature before any training
+    return trace(*graph_and_network(options), options.temperature)

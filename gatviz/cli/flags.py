@@ -25,13 +25,8 @@ def add_choices(parser: argparse.ArgumentParser) -> None:
     )
     switch = argparse.BooleanOptionalAction
     table = group.add_mutually_exclusive_group()
-    table.add_argument(
-        "nodes",
-        nargs="?",
-        default=argparse.SUPPRESS,
-        metavar="NODES",
-        help="a table with a row for each node",
-    )
+    rows = "a table with a row for each node"
+    table.add_argument("nodes", nargs="?", default=argparse.SUPPRESS, metavar="NODES", help=rows)
     table.add_argument("--nodes", metavar="FILE", help="the same as NODES")
     group.add_argument("--directed", action=switch, help="whether each edge runs one way")
     for name, (count, holds) in COLUMNS.items():
@@ -51,7 +46,7 @@ def number_or_name(text: str) -> int | str:
 
 
 def with_flags(message: str) -> str:
-    """The loader names Python's arguments, and here they are flags."""
+    """Reword Python's arguments as flags: label= as --label, and header=False as --no-header."""
     message = re.sub(r"\b(header|directed)=(True|False)", r"--\2\1", message)
     message = message.replace("--True", "--").replace("--False", "--no-")
     argument = rf"(?<![^ (])({'|'.join(CHOICES)})=(?:(?=['\d])()|(?![^ ;,)]))"

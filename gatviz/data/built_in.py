@@ -29,7 +29,7 @@ def karate() -> Graph:
 
     club = nx.karate_club_graph()
     edges = np.array(club.edges).T
-    # The two leaders and one friend of each give away their side.
+    # Training sees the sides of the two leaders, and of one friend of each.
     labelled = np.isin(club.nodes, [0, 1, 32, 33])
     return Graph(
         np.hstack([edges, edges[::-1]]),

@@ -30,17 +30,21 @@ def fetch(folder: str, names: list[str], progress: Callable[[str], None]) -> lis
     home = (Path(given).expanduser() if given else cache_folder()) / folder
     contents = {name: _verified(home, name) for name in names}
     lacking = [name for name in names if contents[name] is None]
-    advice = f"put {', '.join(lacking)} from {ORIGINS[folder]}/ into {home}"
+
+    def advice(files: list[str]) -> str:
+        return f"put {', '.join(files)} from {ORIGINS[folder]}/ into {home}"
+
     if lacking and given:
         fault = "a file that fails its SHA-256" if (home / lacking[0]).exists() else "files missing"
-        raise InputError(f"GATVIZ_DATA has {fault}: {advice}, or unset it to download them")
-    for count, name in enumerate(lacking, 1):
-        progress(f"Downloading {name} ({count} of {len(lacking)})")
+        fix = f"{advice(lacking)}, or unset it to download them"
+        raise InputError(f"GATVIZ_DATA has {fault}: {fix}")
+    for k, name in enumerate(lacking):
+        progress(f"Downloading {name} ({k + 1} of {len(lacking)})")
         try:
             _download(home, name)
         except (OSError, ValueError) as error:  # the errors of `requests` are OSErrors
-            rest = advice.replace(", ".join(lacking), ", ".join(lacking[count - 1 :]), 1)
-            raise InputError(f"Cannot download {name} ({_cause(error)}): {rest}") from error
+            fault = f"Cannot download {name} ({_cause(error)})"
+            raise InputError(f"{fault}: {advice(lacking[k:])}") from error
         contents[name] = _verified(home, name)
     verified = [content for content in contents.values() if content is not None]
     if len(verified) < len(names):

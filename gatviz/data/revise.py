@@ -49,7 +49,7 @@ def revised(graph: Graph, choices: Choices) -> Graph:
     links = Links(list(map(str, ids)), graph.edge_index, True, "", keep_repeats=True)
     roles = {role: given.get(role, False) for role in NODE_ROLES}
     if "features" not in given:
-        roles["features"] = np.zeros(graph.n)  # spares computing structural ones
+        roles["features"] = np.zeros(graph.n)  # a placeholder, so that none are computed
     fresh = assemble(graph.name, links, frame, Choices(**roles))
     if graph.batch is not None and isinstance(choices.label, str) and choices.label in per_graph:
         fresh.y, fresh.graph_y = None, fresh.labels[np.unique(graph.batch, return_index=True)[1]]
@@ -74,7 +74,7 @@ def _with_lines(report: tuple[str, ...], starts: tuple[str, ...], new: list[str]
 
 
 def _frame(graph: Graph, given: dict[str, Any]) -> tuple[Frame, set[str]]:
-    """What the graph holds for each node, and which of that it holds for each graph of a batch."""
+    """The graph's attributes as node columns, and the names of those with one value per graph."""
     held: dict[str, Any] = {}
     per_graph = set()
     for key, value in graph.extras.items():

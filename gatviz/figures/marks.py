@@ -30,7 +30,7 @@ RING, RING_WIDTH, DISC, CROSS, HALO = 1.5, 0.26, 1.0, 1.15, 2.3
 # as its strength runs from 0 to 1. Strength is the place of its weight on the colour scale.
 EDGE_WIDTH = (0.03, 0.75)
 EDGE_OPACITY = (0.5, 1.0)
-CALM = 0.75  # with every edge drawn, each is a little thinner
+CALM = 0.75  # scales the widths down when every edge is drawn
 TIP_FROM = 1.25  # a half that is this much wider than the other one ends in a point
 RELATIVE_WIDTH_POWER = 2.5  # so that a plain mean, halfway up the log scale, is a thin line
 

@@ -18,7 +18,7 @@ def received(cells: Cells, alpha: Array) -> Array:
 
 
 def entropy_share(cells: Cells, alpha: Array) -> Array:
-    """Each node's entropy over its maximum, or NaN where it has no choice. Raw bits show degree."""
+    """Each node's entropy over its maximum, or NaN where it has only one incoming edge."""
     sizes = cells.softmax_sizes
     softmax = np.arange(len(sizes)).repeat(sizes)
     total = np.bincount(softmax, alpha)[softmax]  # below 1 in one relation of a shared softmax

@@ -34,7 +34,8 @@ def molecule_layout(links: Links) -> Array:
         z = z + 0.5 * inwards * clash.any(axis=1)
         z = settled(z, np.where(clash, 1.1, distance), weight)
     bond = np.subtract(*z[np.array(links.nonzero())])
-    # Six times a bond's angle is the same all over a honeycomb. This stands its hexagons on a tip.
+    # Rotate so that hexagons stand on a corner. Their bonds are multiples of 60° apart, so the
+    # sixth power gives them all one angle.
     return coordinates(z * np.exp(-1j * np.angle(-(bond**6).sum()) / 6))
 
 

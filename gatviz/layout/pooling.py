@@ -1,4 +1,4 @@
-"""A matrix with more cells than pixels, as square blocks that each show their most telling cell."""
+"""A matrix with more cells than pixels, as square blocks that each show their most extreme cell."""
 
 from dataclasses import dataclass
 

@@ -36,9 +36,8 @@ def relax(z: Array, links: Links) -> Array:
         speed_limit = (0.1 * size**0.5 + 0.3) * heat**2 + 0.02
         velocity *= speed_limit / np.maximum(abs(velocity), speed_limit)
         z = _standard(z + velocity)
-        if (
-            size > SMALL
-        ):  # pull far nodes in, or one long chain would shrink the rest of the picture
+        if size > SMALL:
+            # Pull far nodes in, or one long chain would shrink the rest of the picture.
             xy = coordinates(z)
             xy /= (1 + np.square(xy / reach) ** 8) ** (1 / 16)
     return upright(z)

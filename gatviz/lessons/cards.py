@@ -33,9 +33,8 @@ class Place(NamedTuple):
 
     def set_up(self, state: State) -> None:
         """Put every control where this step wants it, whatever the student did before."""
-        settings = {
-            "graph": OWN if OWN in state.experiments else State.graph
-        } | self.moment.settings
+        default = OWN if OWN in state.experiments else State.graph
+        settings = {"graph": default} | self.moment.settings
         apply_text(state, {"graph": settings["graph"]})
         state.apply(state.defaults())
         state.live = None

@@ -55,8 +55,8 @@ def measured(claims: list[Claim], snapshot: Snapshot) -> str:
 def _compare(sign: str, left: float, right: float, terms: str) -> bool:
     """Two sides also count as equal if they round to the same.
 
-    That is to the digits that the page shows or, for `==`, to those that were written. A whole
-    number such as 1 is no claim about digits: `top_weight == 1` must be false at 0.6.
+    They are rounded to the digits that the page shows or, for `==`, to those that were written.
+    A whole number uses the page's digits, so that `top_weight == 1` is false at 0.6.
     """
     words = [word for _, word in re.findall(_TERM, terms)]
     written = [_decimals(word) for word in words if not re.match(NAME, word)]

@@ -61,8 +61,8 @@ def _to_unreliable(snapshot: Snapshot, alpha: Array) -> float:
 
 
 def _rank_agreement(snapshot: Snapshot) -> float:
-    small = snapshot.graph.n <= MOST_NODES_TO_RANK or None
-    _needed(small, f"a graph of at most {MOST_NODES_TO_RANK} nodes")
+    if snapshot.graph.n > MOST_NODES_TO_RANK:
+        raise InputError(f"it needs a graph of at most {MOST_NODES_TO_RANK} nodes")
     return measures.rank_agreement(snapshot.shown_cells, snapshot.shown_alpha)
 
 
@@ -101,12 +101,9 @@ def _faithfulness(snapshot: Snapshot) -> Faithfulness:
 
 def _of_edge(kind: str, source: str, target: str | None, snapshot: Snapshot) -> float:
     """An edge's weight, flow or effect for the focused node, which is the default target."""
-    j, i = (
-        _needed(snapshot.graph.node_numbers.get(name), f"a node {name!r}")
-        if name
-        else snapshot.node
-        for name in (source, target)
-    )
+    numbers = snapshot.graph.node_numbers
+    j = _needed(numbers.get(source), f"a node {source!r}")
+    i = _needed(numbers.get(target), f"a node {target!r}") if target else snapshot.node
     if kind == "weight" and target is None:
         return _weight_of(snapshot, j)
     why = _explanation(snapshot)
@@ -162,9 +159,8 @@ NAME = r"[a-z_][a-z_0-9]*"
 def fact_named(name: str) -> Fact:
     """One of FACTS, or one about an edge, such as weight_of_7 or effect_of_7_to_3."""
     if edge := re.fullmatch(r"(weight|flow|effect)_of_(.+?)(?:_to_(.+))?", name):
-        return Fact(
-            partial(_of_edge, edge[1], edge[2], edge[3]), SIGNED if edge[1] == "effect" else WEIGHT
-        )
+        kind, source, target = edge.groups()
+        return Fact(partial(_of_edge, kind, source, target), SIGNED if kind == "effect" else WEIGHT)
     if name not in FACTS:
         choices = ", ".join([*FACTS, "weight_of_ID", "flow_of_ID", "effect_of_ID"])
         raise InputError(f"there is no fact {name!r}; choose from {choices}")

@@ -61,7 +61,7 @@ def bombs():
     zeros = zipped({"edges.npy": bytes(1_000_000)})
     end = b"</sheetData>"
     return {
-        "gzip": (gzip.compress(bytes(10_000_000)) * 100, "bytes when unpacked"),
+        "gzip": (gzip.compress(bytes(1_000_000)) * 1_000, "bytes when unpacked"),
         "zip": (declaring(4_000_000_000, zeros), "bytes when unpacked"),
         "zip-understated": (declaring(10, zeros), "Bad CRC"),
         "npz-huge-shape": (zipped({"edges.npy": npy((10**12, 2))}), "too many values"),

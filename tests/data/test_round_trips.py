@@ -161,12 +161,15 @@ def test_files_that_libreoffice_saved(tmp_path, locale, separator, money, writte
     (tmp_path / "profile/user").mkdir(parents=True)
     (tmp_path / "profile/user/registrymodifications.xcu").write_text(LOCALE.format(locale))
     office = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
-    for form in (f"csv:Text - txt - csv (StarCalc):{ord(separator)},34,76", "xlsx"):
+    forms = {"nodes.csv": f"csv:Text - txt - csv (StarCalc):{ord(separator)},34,76"}
+    if locale == "de-DE":  # a workbook stores its numbers alike in every locale
+        forms["nodes.xlsx"] = "xlsx"
+    for form in forms.values():
         convert = ["--convert-to", form, "--outdir", "saved", "nodes.xlsx"]
         subprocess.run([*office, *convert], cwd=tmp_path, check=True, capture_output=True)
     assert written in (tmp_path / "saved/nodes.csv").read_text(encoding="utf-8")
     edges = pd.DataFrame({"source": ["Zoë"], "target": ["Bo, Jr"]})
-    for name in ("nodes.csv", "nodes.xlsx"):
+    for name in forms:
         graph = load(edges, tmp_path / "saved" / name)
         assert (graph.node_ids, graph.y.tolist()) == (["Zoë", "Bo, Jr"], [1, 0])
         assert dense(graph.x).tolist() == [[*row[2:], 2 * row[2]] for row in PEOPLE]
