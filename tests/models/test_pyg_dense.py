@@ -134,3 +134,17 @@ def test_what_cannot_be_placed_is_said(monkeypatch):
         assert [layer.name for layer in trace.layers] == ["conv"]
         assert why in trace.left_out[0]
         assert_allclose(trace.output, model(data.x, data.edge_index).detach(), atol=1e-6)
+
+
+def test_attention_on_shuffled_rows_is_left_out_until_they_are_put_back():
+    order = torch.tensor([2, 0, 1, 4, 5, 3])
+
+    def forward(self, x):
+        h = x[order]
+        h = self.shuffled(h, h, h)[0][order.argsort()]
+        return self.restored(h, h, h)[0]
+
+    parts = {name: torch.nn.MultiheadAttention(5, 1) for name in ("shuffled", "restored")}
+    trace = run(module(forward, **parts), make(n=6), output="none")
+    assert [layer.name for layer in trace.layers] == ["restored"]
+    assert trace.left_out[0].startswith("Attention in shuffled")

@@ -11,6 +11,7 @@ is followed to see whether it is summed. An axis is taken to run over nodes if i
 import math
 import weakref
 from collections.abc import Callable
+from types import FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,8 +68,6 @@ class Gates:
     def see(self, operation: str, inputs: list[Any], result: Any) -> None:
         operation = operation.strip("_")
         result = inputs[0] if operation == "setitem" else result
-        if not isinstance(result, torch.Tensor | tuple | list) or isinstance(result, torch.Size):
-            return  # most operations only ask for a size or a type
         results = [x for x in flat([result]) if torch.is_tensor(x) and x.is_floating_point()]
         if not results or operation.startswith("new_") or operation.endswith("_like"):
             return
@@ -115,6 +114,8 @@ class Gates:
             return mark  # each graph's row, handed to its nodes
         is_edges = rows > max(tensor.shape) or rows == self._run.graph.edge_index.shape[1]
         if not is_edges and len(index.unique()) == rows:
+            if rows == len(tensor) == self._run.graph.n and not _pyg_module(self._site().frames[0]):
+                self._run.numberings.reorder(index.flatten().numpy(force=True))
             return Mark(object())  # the nodes that pooling keeps
         sample = tuple(index.flatten()[:: rows // 16 + 1].tolist())  # enough to tell the two ends
         return Mark(object(), rows, frozenset({sample}))
@@ -176,10 +177,8 @@ class Gates:
 
     def _followed(self, mark: Mark, stage: str) -> Mark:
         site = self._site()
-        for frame in site.frames:
-            name = frame.f_globals.get("__name__", "")
-            if name.startswith("torch_geometric.nn") and ("pool" in name or ".norm." in name):
-                return mark
+        if any("pool" in name or ".norm." in name for name in map(_pyg_module, site.frames)):
+            return mark
         self._count += 1
         products = mark.products | {Product(site.title, self._count)}
         return mark._replace(products=products, stage=stage)
@@ -189,6 +188,11 @@ class Gates:
 
     def _is_square(self, tensor: torch.Tensor) -> bool:
         return any(tensor.shape.count(length) > 1 for length in self._lengths)
+
+
+def _pyg_module(frame: FrameType) -> str:
+    name = frame.f_globals.get("__name__", "")
+    return name if name.startswith("torch_geometric.") else ""
 
 
 def _merged(marks: list[Mark]) -> Mark:

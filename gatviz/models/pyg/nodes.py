@@ -27,7 +27,7 @@ class Numberings:
     """The numberings that one forward pass has used so far."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph, self.own = graph, np.arange(graph.n)
+        self.own = self._order = np.arange(graph.n)
         self._known = [Numbering(graph.n, graph.edge_index, self.own)]
         self.of_type: dict[str, Array] = {}
         if graph.types is not None and is_typed(graph):
@@ -41,6 +41,12 @@ class Numberings:
 
     def add(self, edge_index: Array, size: int, nodes: Array | None) -> None:
         self._known.append(Numbering(size, edge_index, nodes))
+
+    def reorder(self, index: Array) -> None:
+        """The model has shuffled its rows by hand. They are unknown until it shuffles them back."""
+        self._order = self._order[index]
+        is_back = np.array_equal(self._order, self.own)
+        self.add(np.empty((2, 0), int), len(index), self._known[0].nodes if is_back else None)
 
     def latest(self, path: str) -> list[Array]:
         """The sets of nodes that the rows of a tensor may now stand for, where no edges tell."""

@@ -52,6 +52,8 @@ class Tap(TorchFunctionMode):
             result = handler(_caller(), func, *args, **kwargs)
         else:
             result = func(*args, **kwargs)
+        if isinstance(result, int | torch.Size | torch.dtype | torch.device | torch.layout):
+            return result  # most operations only ask for a size or a type
         inputs = [*args, *kwargs.values()]
         if self.uses.followed:
             self.uses.see(name, inputs, result)
