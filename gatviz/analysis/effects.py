@@ -38,7 +38,7 @@ class Cutter:
         why = Explanation.of_flow(self.trace, node, self.conditions)
         why = replace(why, notes=blind_spots(self.model, self.trace))
         graph, field = self.trace.graph, self.field(node)
-        # A model that runs on a field can be cut. Asking it would take several more runs.
+        # Finding a field proves that cuts work, which spares the runs that `cannot` makes.
         if field is None and (reason := self.cannot(node)):
             return replace(why, notes=(*why.notes, f"No effect was measured. {reason}"))
 
@@ -170,10 +170,8 @@ class Cutter:
 
 
 def _agrees(found: Array, expected: Array) -> bool:
-    same_shape = found.shape == expected.shape
-    return same_shape and np.abs(found - expected).max() <= ROUNDING * max(
-        np.abs(expected).max(), 0.1
-    )
+    tolerance = ROUNDING * max(np.abs(expected).max(), 0.1)
+    return found.shape == expected.shape and np.abs(found - expected).max() <= tolerance
 
 
 def fall(before: Prediction, row: int, outputs: Array) -> Array:

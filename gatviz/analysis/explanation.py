@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gatviz.analysis.flow import follow
-from gatviz.analysis.lookup import pair_keys, positions
+from gatviz.analysis.lookup import edge_keys, pair_keys, positions
 from gatviz.core.arrays import Array
 from gatviz.core.trace import AS_TRAINED, Conditions, Trace
 
@@ -45,7 +45,7 @@ class Explanation:
     def with_edges(self, edge_index: Array) -> "Explanation":
         """This explanation, with those of the edges that it lacks added at a flow of 0."""
         n = self.trace.graph.n
-        keys = np.setdiff1d([1, n] @ edge_index, [1, n] @ self.edge_index)
+        keys = np.setdiff1d(edge_keys(edge_index, n), edge_keys(self.edge_index, n))
         blank = np.full((len(self.layer_flow), len(keys)), np.nan)
         return replace(
             self,
@@ -73,7 +73,7 @@ class Explanation:
 
     @cached_property
     def cuts(self) -> Array:
-        """A place for each pair of nodes: its direction with more flow. Real edges come first."""
+        """For each pair of nodes, the index of its direction with more flow. Real edges first."""
         source, target = self.edge_index
         _, first = np.unique(pair_keys(self.edge_index, self.trace.graph.n), return_index=True)
         first = first[source[first] != target[first]]
@@ -111,14 +111,10 @@ class Explanation:
         """
         from gatviz.analysis.to_pyg import to_pyg  # imports torch
 
-        at = self._columns_of(self.trace.graph.edge_index)
+        graph = self.trace.graph
+        at = positions(edge_keys(graph.edge_index, graph.n), edge_keys(self.edge_index, graph.n))
         flow, effect = np.append(self.flow, 0)[at], np.append(self.effect, np.nan)[at]
         return to_pyg(self.trace, self.node, flow, effect, self.node_flow, model_arguments)
-
-    def _columns_of(self, edge_index: Array) -> Array:
-        """Where each of these edges is in the arrays, or -1."""
-        to_key = [1, self.trace.graph.n]
-        return positions(to_key @ edge_index, to_key @ self.edge_index)
 
     def __repr__(self) -> str:
         graph = self.trace.graph

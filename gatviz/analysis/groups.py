@@ -34,10 +34,8 @@ class Shares(NamedTuple):
 def groups_of(graph: Graph, by: Any) -> Groups:
     if not isinstance(by, str):
         return _distinct(by, graph.n)
-    if by == "label" and graph.y is not None:
-        return Groups([*graph.class_names, NO_LABEL], graph.y % (len(graph.class_names) + 1))
-    if by == "label" and graph.graph_y is not None and graph.batch is not None:
-        labels = graph.graph_y[graph.batch]
+    labels = graph.y if graph.graph_y is None else graph.graph_y[graph.batch]
+    if by == "label" and labels is not None:
         return Groups([*graph.class_names, NO_LABEL], labels % (len(graph.class_names) + 1))
     if by == "names":
         return _distinct(graph.names, graph.n)
@@ -45,8 +43,9 @@ def groups_of(graph: Graph, by: Any) -> Groups:
         return Groups(graph.types.node_types, graph.types.of_node)
     if by in (columns := list(graph.feature_names or ())):
         return _distinct(dense(graph.x[:, [columns.index(by)]]), graph.n)
-    choices = ["label"] * (graph.y is not None or graph.graph_y is not None) + ["names"]
-    choices += ["type", "relation"] * bool(graph.types)
+    choices = (
+        ["label"] * (labels is not None) + ["names"] + ["type", "relation"] * bool(graph.types)
+    )
     raise InputError(
         f"This graph has no {by!r} to group by: pass {', '.join(map(repr, choices))}, "
         "a feature's name, or an array with an entry per node"

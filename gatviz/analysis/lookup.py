@@ -14,6 +14,15 @@ def positions(wanted: Array, among: Array) -> Array:
     return np.where(among[place] == wanted, place, -1)
 
 
+def edge_keys(edge_index: Array, n: int) -> Array:
+    """One number for each edge."""
+    return edge_index[1] * n + edge_index[0]
+
+
+def without_loops(edge_index: Array) -> Array:
+    return edge_index.compress(edge_index[0] != edge_index[1], axis=1)
+
+
 def pair_keys(edge_index: Array, n: int) -> Array:
     """One number for each edge, which its reverse shares."""
     return edge_index.min(axis=0) * n + edge_index.max(axis=0)

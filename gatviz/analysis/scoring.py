@@ -44,11 +44,9 @@ class Scoring:
                 rows = prediction.covered
             elif not callable(metric):
                 chosen = metric_for(prediction, rows, metric)
-        return (
-            cls(learned, rows, USERS_OWN, metric)
-            if callable(metric)
-            else cls(learned, rows, chosen)
-        )
+        if callable(metric):
+            return cls(learned, rows, USERS_OWN, metric)
+        return cls(learned, rows, chosen)
 
     def score(self, trace: Trace, conditions: Conditions = AS_TRAINED) -> Score | None:
         """`conditions` are those of the trace."""

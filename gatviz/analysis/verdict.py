@@ -22,10 +22,8 @@ class Sentence(NamedTuple):
 
 
 def verdict(findings: Findings) -> list[Sentence]:
-    trace, parts = (
-        findings.scoring.learned,
-        [_evenness, _uniform, _majority, _average, _baselines, _faithfulness],
-    )
+    trace = findings.scoring.learned
+    parts = [_evenness, _uniform, _majority, _average, _baselines, _faithfulness]
     sentences = []
     if trace.is_partial:
         parts = [_majority, _average, _baselines]
@@ -113,23 +111,17 @@ def _baselines(findings: Findings) -> Iterator[Sentence]:
     if not {"plain_mean", "plain_mean_with_skip"} <= findings.results.keys():
         return
     model = findings.model
-    plain = _against(findings, findings.results["plain_mean"].score)
-    with_skip = _against(findings, findings.results["plain_mean_with_skip"].score)
+    plain, plain_score = _against(findings, findings.results["plain_mean"].score)
+    skip, skip_score = _against(findings, findings.results["plain_mean_with_skip"].score)
     if isinstance(model, Network) and model.skip:
         yield Sentence(
-            "The model is ",
-            with_skip[0],
-            f" than a retrained plain mean with skip ({with_skip[1]}).",
+            "The model is ", skip, f" than a retrained plain mean with skip ({skip_score})."
         )
     else:
-        yield Sentence("The model is ", plain[0], f" than a retrained plain mean ({plain[1]}).")
-        doubt = plain[0] == "better" and with_skip[0] != "better"
-        end = (
-            ", so this test cannot rule out that attention stands in for a skip path."
-            if doubt
-            else "."
-        )
-        yield Sentence("It is ", with_skip[0], f" than one with skip ({with_skip[1]}){end}")
+        yield Sentence("The model is ", plain, f" than a retrained plain mean ({plain_score}).")
+        doubt = ", so this test cannot rule out that attention stands in for a skip path"
+        end = doubt if plain == "better" and skip != "better" else ""
+        yield Sentence("It is ", skip, f" than one with skip ({skip_score}){end}.")
     if "features_alone" in findings.results:
         standing, score = _against(findings, findings.results["features_alone"].score)
         if standing == "worse":

@@ -90,9 +90,8 @@ def _scorer(
         try:
             return float(value)
         except (TypeError, ValueError, RuntimeError) as error:
-            raise InputError(
-                f"metric must return one number, not {type(value).__name__}"
-            ) from error
+            kind = type(value).__name__
+            raise InputError(f"metric must return one number, not {kind}") from error
 
     return score
 

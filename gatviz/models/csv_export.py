@@ -36,16 +36,9 @@ def unescape(text: str) -> str:
 def attention_csv(
     trace: Trace, file: TextIO, layer: int | None = None, head: int | str | None = None
 ) -> None:
-    """Write the rows of `trace.to_frame()`. Open `file` with newline=""."""
-    file.writelines(attention_chunks(trace, layer, head))
+    """Write the rows of `trace.to_frame()`: all, or those of one layer, one head or the "mean".
 
-
-def attention_chunks(
-    trace: Trace, layer: int | None = None, head: int | str | None = None
-) -> Iterator[str]:
-    """The attention CSV in pieces of bounded size: all of it, or one layer, or one head.
-
-    `head` may also be "mean". A wrong choice is refused at once, before the first piece.
+    Open `file` with newline="". A wrong choice is refused before anything is written.
     """
     if layer is not None and layer not in range(len(trace.layers)):
         raise InputError(f"layer must be from 0 to {len(trace.layers) - 1}, not {layer!r}")
@@ -55,19 +48,13 @@ def attention_chunks(
         raise InputError(f"head must be 'mean' or from 0 to {most - 1}, not {head!r}")
     columns = [(column, _cells(column.entries)) for column in trace.edge_columns()]
     step = _rows_at_a_time(cells for _, cells in columns)
-
-    def chunks() -> Iterator[str]:
-        yield ",".join(["layer", "head", *(column.name for column, _ in columns), "alpha\n"])
-        for k, one in layers.items():
-            heads = [h for h in range(one.alpha.shape[1]) if head in (None, h)]
-            for h, part in product(
-                ["mean"] if head == "mean" else heads, slices(len(one.alpha), step)
-            ):
-                alpha = one.alpha[part].mean(axis=1) if head == "mean" else one.alpha[part][:, h]
-                ends = [cells[column.places(one, part)] for column, cells in columns]
-                yield _text(f"{k},{h},{'%s,' * len(ends)}%.9g\n", [*ends, alpha])
-
-    return chunks()
+    file.write(",".join(["layer", "head", *(column.name for column, _ in columns), "alpha\n"]))
+    for k, one in layers.items():
+        heads = [h for h in range(one.alpha.shape[1]) if head in (None, h)]
+        for h, part in product(["mean"] if head == "mean" else heads, slices(len(one.alpha), step)):
+            alpha = one.alpha[part].mean(axis=1) if head == "mean" else one.alpha[part][:, h]
+            ends = [cells[column.places(one, part)] for column, cells in columns]
+            file.write(_text(f"{k},{h},{'%s,' * len(ends)}%.9g\n", [*ends, alpha]))
 
 
 def predictions_csv(trace: Trace, held_out_mask: Array | None, file: TextIO) -> None:

@@ -1,5 +1,7 @@
 import csv
 import io
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,13 +13,7 @@ from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
 from gatviz.core.trace import LayerTrace, Trace
 from gatviz.models import csv_export
-from gatviz.models.csv_export import (
-    attention_chunks,
-    attention_csv,
-    escape,
-    predictions_csv,
-    unescape,
-)
+from gatviz.models.csv_export import attention_csv, escape, predictions_csv, unescape
 
 EDGES = np.array([[0, 1, 2], [1, 0, 2]])
 
@@ -82,20 +78,22 @@ def test_one_layer_and_head():
     layer = LayerTrace(EDGES, alpha, 3)
     trace = Trace(Graph(EDGES, np.ones(3)), (layer, layer), None)
     for head, expected in ((1, alpha[:, 1]), ("mean", alpha.mean(axis=1))):
-        _, *rows = csv.reader("".join(attention_chunks(trace, 1, head)).splitlines())
+        _, *rows = written(partial(attention_csv, layer=1, head=head), trace)
         assert [(*row[:2], float(row[4])) for row in rows] == [
             ("1", str(head), a) for a in expected
         ]
     for choice in ({"layer": 2}, {"head": 2}):
         with pytest.raises(InputError, match="from 0 to 1"):
-            attention_chunks(trace, **choice)
+            attention_csv(trace, file := io.StringIO(), **choice)
+        assert not file.getvalue()
 
 
 def test_long_ids_make_more_pieces_and_not_larger_ones():
     edges = np.zeros((2, 500), int)
     graph = Graph(edges, np.ones(1), node_ids=["x" * 20_000])
     trace = Trace(graph, (LayerTrace(edges, np.ones((500, 1)), 1),), None)
-    sizes = list(map(len, attention_chunks(trace)))
+    sizes = []
+    attention_csv(trace, SimpleNamespace(write=lambda text: sizes.append(len(text))))
     assert max(sizes) <= csv_export.CHUNK < sum(sizes) / 10
 
 

@@ -74,10 +74,8 @@ def _typed(graph: Graph, types: Types, x: Features, like: torch.Tensor) -> Heter
     data, stores = HeteroData(), graph.extras.get(STORES, {})
     number = places_within(types.of_node)
     for k, kind in enumerate(types.node_types):
-        nodes, store = (
-            np.flatnonzero(types.of_node == k),
-            stores.get(kind, Store({}, {}, x.shape[1])),
-        )
+        nodes = np.flatnonzero(types.of_node == k)
+        store = stores.get(kind, Store({}, {}, x.shape[1]))
         held = _rows(store, graph.extras.get(NODE_ROW), nodes) | _batching(graph, nodes)
         held = _tensors(held, like) | {"num_nodes": len(nodes)}
         if store.width:

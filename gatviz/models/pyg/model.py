@@ -14,6 +14,7 @@ from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
 from gatviz.core.prediction import Prediction
 from gatviz.core.trace import AS_TRAINED, Conditions, LayerTrace, Trace, TrainedElsewhere
+from gatviz.data.files.messages import counted
 from gatviz.data.pyg_values import to_numpy
 from gatviz.models import outputs
 from gatviz.models.pyg import hooks
@@ -111,7 +112,7 @@ class TorchModel(TrainedElsewhere):
 
     def _describe(self, trace: Trace) -> None:
         counts = {"attention layer": len(trace.layers), "readout": len(trace.readouts)}
-        parts = [f"{n} {what}{'s' * (n != 1)}" for what, n in counts.items() if n]
+        parts = [counted(n, what) for what, n in counts.items() if n]
         self.description = f"{type(self._model).__name__} (PyG), {' and '.join(parts)}"
         if trace.left_out:
             more = f" (And {len(trace.left_out) - 1} more.)" * (len(trace.left_out) > 1)

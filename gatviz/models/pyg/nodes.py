@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gatviz.analysis.lookup import pair_keys, without_loops
 from gatviz.core.arrays import Array
 from gatviz.core.graph import Graph
 from gatviz.models.pyg.data import is_typed
@@ -20,7 +21,7 @@ class Numbering:
 
     @cached_property
     def links(self) -> Array:
-        return _without_loops(self.edge_index)
+        return without_loops(self.edge_index)
 
 
 class Numberings:
@@ -65,7 +66,7 @@ class Numberings:
                 return known.nodes
         if self.of_type and len(self.of_type) > 1:
             return None
-        links, first = _without_loops(edge_index), self._known[0]
+        links, first = without_loops(edge_index), self._known[0]
         if len(fitting) == 1 and not _looks_renumbered(fitting[0].links, links, sources):
             return fitting[0].nodes  # the model has rewired them, as by nearest neighbours
         if fitting or len(self._known) > 1 or not targets <= sources <= first.size:
@@ -83,15 +84,11 @@ def _same_but_for_loops(edge_index: Array, known: Numbering) -> bool:
     # The usual case needs no copy: the same edges, and then any self-loops.
     if np.array_equal(edge_index[:, :count], known.edge_index) and np.array_equal(*appended):
         return True
-    return np.array_equal(_without_loops(edge_index), known.links)
-
-
-def _without_loops(edge_index: Array) -> Array:
-    return edge_index.compress(edge_index[0] != edge_index[1], axis=1)
+    return np.array_equal(without_loops(edge_index), known.links)
 
 
 def _looks_renumbered(before: Array, after: Array, size: int) -> bool:
-    """Other edges with the very same degrees: the sign of a permutation done by hand."""
-    pairs = [np.unique(edges.min(axis=0) * size + edges.max(axis=0)) for edges in (before, after)]
+    """Whether the edges differ but the degrees do not, as when a model reorders its nodes."""
+    pairs = [np.unique(pair_keys(edges, size)) for edges in (before, after)]
     degrees = [np.sort(np.bincount(np.append(*np.divmod(p, size)), minlength=size)) for p in pairs]
     return not np.array_equal(pairs[0], pairs[1]) and np.array_equal(degrees[0], degrees[1])

@@ -15,7 +15,7 @@ from gatviz.models.pyg import internals
 from gatviz.models.pyg.internals import Softmax
 from gatviz.models.pyg.record import Call, Layer, Pass, Site
 
-# Edges are masked rarely, and their scores can be large, so only a far lower one is a mask.
+# A score this low masks its edge. The bar is lower than for pairs, as edge scores can be large.
 MASKED = -1e8
 PASSING = ("propagate", "edge_updater", "_edge_updater")  # the last is ours, in hooks.py
 OTHER_NODES = "it runs on other nodes than the graph's own, as after clustering"
@@ -94,7 +94,7 @@ def _goes_by_relation(site: Site) -> bool:
 def _summarised(run: Pass, site: Site, over: Softmax, edges: torch.Tensor | None) -> Array | None:
     """The nodes that this softmax weighs, if it is a readout: one softmax for each graph."""
     if edges is not None:
-        # A layer reads out when each node has one edge, to a second set of rows.
+        # As in AttentiveFP, a layer is a readout if each node has one edge, to its graph's row.
         from_each = _sizes(site.call) is not None and isinstance(_first(site.call), tuple | list)
         if not from_each or _relation(run, site) is not None:
             return None
@@ -115,7 +115,7 @@ def _place(run: Pass, site: Site, over: Softmax, edges: torch.Tensor | None) -> 
     local, types, call = to_numpy(edges.long()), run.graph.types, site.call
     of_type = run.numberings.of_type
     if types is not None and of_type and call is not None and isinstance(call.module, nn.HGTConv):
-        # It lays the relations end to end, and takes one softmax across them.
+        # HGTConv joins the edges of all relations, and takes one softmax across them.
         given = {key: edge_list(e) for key, e in call.arguments["edge_index_dict"].items()}
         if not _all_nodes(run, call) or not given.keys() <= set(types.relations):
             return OTHER_NODES

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from gatviz.analysis.lookup import edge_keys, without_loops
 from gatviz.core.arrays import Array
 from gatviz.core.graph import places_within
 from gatviz.data.pyg_values import to_numpy
@@ -124,11 +125,9 @@ def _pairs(run: Pass, nodes: Array, kept: Array) -> Array:
 
 def _along_edges(run: Pass, edges: Array) -> bool:
     """Whether a mask has kept the attention to the graph's own edges and self-loops."""
-    n, own = run.graph.n, run.graph.edge_index
-    links = edges[:, edges[0] != edges[1]]
-    if links.shape[1] > own.shape[1]:
-        return False
-    return bool(np.isin(links[0] * n + links[1], own[0] * n + own[1]).all())
+    n, own, links = run.graph.n, run.graph.edge_index, without_loops(edges)
+    are_few = links.shape[1] <= own.shape[1]
+    return are_few and bool(np.isin(edge_keys(links, n), edge_keys(own, n)).all())
 
 
 def weigh_relations(

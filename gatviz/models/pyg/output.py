@@ -53,7 +53,7 @@ def find(output: Any, graph: Graph, task: str, stated: bool) -> Found | None:
     width = len(whole.class_names) if targets is None else targets.shape[1]
     if not stated:
         found = [item for item in found if _fits(item.scores.shape[1], whole, task)]
-    # Next to an embedding, the scores are the ones that match the truth, or else the narrower.
+    # Of several tensors, prefer one as wide as the truth, and then the narrowest.
     found.sort(key=lambda item: (item.scores.shape[1] != width, item.scores.shape[1]))
     if not found:
         return None
@@ -86,9 +86,9 @@ def is_unclear(scores: Array, graph: Graph) -> bool:
 def stays_bounded(
     model: torch.nn.Module, graph: Graph, scores_on: Callable[[Graph], torch.Tensor | None]
 ) -> bool:
-    """Whether the output lies in 0 to 1 under wild weights too, as only probabilities do.
+    """Whether the output lies in 0 to 1 with random weights too, as only probabilities do.
 
-    Small logits look like probabilities, but their threshold is 0 and not 0.5.
+    One run cannot tell, because small logits lie in that range as well.
     """
     weights = [p for p in model.parameters() if p.is_floating_point() and not is_lazy(p)]
     trained, random = [p.data for p in weights], torch.Generator().manual_seed(0)

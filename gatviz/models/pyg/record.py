@@ -81,7 +81,7 @@ class Pass:
         self.layers: list[Layer] = []
         self.readouts: list[Readout] = []
         self.left_out: dict[str, None] = {}  # sentences, in order and without repeats
-        self.unread: set[str] = set()  # the parts whose attention is out of sight and reach
+        self.unread: set[str] = set()  # the parts whose attention is neither shown nor changed
         self.all_softmax = True
         self.pairs: tuple[Array, Array, Array] | None = None  # of the latest dense layer
         self.calls: list[Call] = []  # those that have not returned yet

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gatviz.analysis.lookup import pair_keys, without_loops
 from gatviz.core import batches
 from gatviz.core.arrays import Array, frozen
 from gatviz.core.errors import InputError
@@ -14,7 +15,7 @@ from gatviz.core.graph import Graph, Types, places_within
 from gatviz.core.trace import LayerTrace
 from gatviz.data.files.messages import quote
 from gatviz.data.structural import structural_features
-from gatviz.models.recorded.layers import Node, RecordedLayer, Relation
+from gatviz.models.recorded.layers import Node, RecordedLayer
 
 ONLY_TYPE = "node"
 
@@ -68,8 +69,7 @@ def within(layer: LayerTrace, nodes: Array) -> LayerTrace:
 
 
 def _pairs(edge_index: Array, n: int) -> Array:
-    low, high = np.sort(edge_index, axis=0)
-    return np.unique((low * n + high)[low != high])
+    return np.unique(pair_keys(without_loops(edge_index), n))
 
 
 def find(nodes: list[Node], graph: Graph) -> Array:
@@ -134,14 +134,15 @@ def graph_of(layers: Sequence[RecordedLayer], at_least: int) -> Graph:
     n = len(nodes) or max(int(every[:2].max()) + 1, at_least)
     shape = (n, n, len(relations) or 1)
     every = np.stack(np.unravel_index(np.unique(np.ravel_multi_index(tuple(every), shape)), shape))
-    every = every[:, every[0] != every[1]]
+    every = without_loops(every)
     own_ids = [str(node.id) for node in nodes] or [str(k) for k in range(n)]
     types = batch = None
     if relations or len(kinds) > 1:
         of_node = np.array([kinds.index(node.kind or ONLY_TYPE) for node in nodes])
         if not relations:
             raise InputError("The recording has node types but no relations: pass the graph too")
-        types = Types(tuple(kinds), of_node, tuple(map(_typed, relations)), every[2])
+        named = tuple((a or ONLY_TYPE, name, b or ONLY_TYPE) for a, name, b in relations)
+        types = Types(tuple(kinds), of_node, named, every[2])
     if len({node.graph for node in nodes}) > 1:
         batch = np.array([node.graph for node in nodes])
         if not np.array_equal(np.unique(batch), np.arange(batch.max() + 1)):
@@ -155,7 +156,3 @@ def graph_of(layers: Sequence[RecordedLayer], at_least: int) -> Graph:
     if batch is None:
         graph.node_ids = graph.typed_ids(own_ids)
     return graph
-
-
-def _typed(key: Relation) -> tuple[str, str, str]:
-    return key[0] or ONLY_TYPE, key[1], key[2] or ONLY_TYPE

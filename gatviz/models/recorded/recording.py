@@ -48,7 +48,7 @@ class Recorded(TrainedElsewhere):
         self.logits = None if logits is None or output == "none" else _scores(logits)
         self.rewired, self._output = rewired, output
         self.description = f"Recorded attention, {counted(len(self.layers), 'layer')}"
-        # Trace's arguments but for the graph, which would keep its own entry alive.
+        # Trace's other arguments. A whole Trace holds its graph, which would then never be freed.
         self._placed: WeakKeyDictionary[Graph, dict[str, Any]] = WeakKeyDictionary()
 
     def run(
@@ -128,12 +128,8 @@ class Recorded(TrainedElsewhere):
             )
         scores = outputs.as_logits(scores, task, self._output, is_bounded=lambda: False)
         per_graph = len(scores) != nodes
-        return {
-            "output": scores,
-            "task": task,
-            "per_graph": per_graph,
-            "rows": None if per_graph else rows,
-        }
+        rows = None if per_graph else rows
+        return {"output": scores, "task": task, "per_graph": per_graph, "rows": rows}
 
     def _on_member(self, origin: batches.Origin) -> dict[str, Any]:
         whole = Trace(origin.whole, **self._on(origin.whole))
@@ -187,14 +183,13 @@ def recorded(
 def read_csv(name: str, content: bytes) -> Recorded:
     """The recording in an uploaded file. `name` is only for messages."""
     limits.check(name, len(content), limits.MAX_BYTES, "bytes")
-    layers = recorded_table.from_table(read_table(name, content))
-    return Recorded(layers)
+    return Recorded(recorded_table.from_table(read_table(name, content)))
 
 
 def is_attention_table(name: str, content: bytes) -> bool:
     """Whether a file has the columns of recorded attention, rather than those of a graph."""
     packed = content.startswith((archives.ZIP, archives.GZIP))
-    # Spares reading a large edge list twice. The zeros are those of UTF-16.
+    # A quick look spares parsing a large edge list twice. UTF-16 puts zeros between letters.
     if not packed and b"alpha" not in content[:100_000].replace(b"\0", b"").lower():
         return False
     try:
