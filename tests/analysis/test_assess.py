@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,6 +11,14 @@ from gatviz.analysis.metrics import Accuracy
 from gatviz.analysis.report import Report
 from gatviz.analysis.scoring import Result
 from gatviz.core.trace import Conditions
+from gatviz.core.training import FOR_COLUMNS
+
+
+@pytest.fixture(scope="module", autouse=True)
+def impatient():
+    """Nothing here needs the baselines to be trained well."""
+    with mock.patch.dict(FOR_COLUMNS, patience=10):
+        yield
 
 
 @pytest.fixture(scope="module")

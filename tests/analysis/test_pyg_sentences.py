@@ -65,9 +65,11 @@ def test_a_softmax_for_each_relation_is_said_and_shows_no_preference_for_types()
 
 def test_an_output_of_unknown_meaning_is_explained_without_a_prediction(tmp_path):
     def forward(self, x, edge_index, batch):
-        return nn.global_mean_pool(self.conv(x, edge_index), batch)
+        return nn.global_mean_pool(self.conv(x.float(), edge_index), batch)
 
-    graphs, model = [ring(5), ring(6)], module(forward, conv=nn.GATConv(5, 3))
+    # Integer features take no noise, so the offline file needs far fewer runs.
+    graphs = [ring(n, x=torch.randint(9, (n, 5))) for n in (5, 6)]
+    model = module(forward, conv=nn.GATConv(5, 3))
     why = gatviz.explain(graphs, model, member=1)
     assert why.edges["effect"].isna().all()
     assert why.to_pyg().edge_mask.max() == 1

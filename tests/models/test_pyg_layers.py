@@ -1,4 +1,5 @@
 import copy
+from functools import cache
 
 import numpy as np
 import pytest
@@ -211,7 +212,17 @@ def test_a_sampled_mini_batch(style):
     assert trace.predicted.tolist() == [*output.argmax(1).tolist(), -1, -1, -1, -1]
 
 
-def typed_model(kind, metadata):
+@cache
+def typed_model(kind):
+    """Built once, which is slow, and run once to size its lazy layers."""
+    torch.manual_seed(0)
+    data = films()
+    model = lazy_typed_model(kind, data.metadata())
+    model(data.x_dict, data.edge_index_dict)
+    return model
+
+
+def lazy_typed_model(kind, metadata):
     def forward(self, x_dict, edge_index_dict):
         return self.b(self.a(x_dict, edge_index_dict), edge_index_dict)
 
@@ -237,9 +248,7 @@ spaces_in_names = pytest.mark.filterwarnings("ignore:.*(invalid characters|lette
 @CONTROLS
 @TYPED
 def test_typed_layers(kind, conditions, spying):
-    data = films()
-    model = typed_model(kind, data.metadata())
-    model(data.x_dict, data.edge_index_dict)
+    data, model = films(), typed_model(kind)
     if kind == "HAN" and "scale" in spying:  # the spy does not reach the relations' softmax
         spied_model = copy.deepcopy(model)
         for conv in (spied_model.a, spied_model.b):
@@ -274,9 +283,7 @@ def test_hans_weight_for_each_relation():
 @spaces_in_names
 @pytest.mark.parametrize("kind", ["to_hetero", "HeteroConv", "HGT"])
 def test_cuts_copies_and_batches_of_a_typed_graph(kind):
-    data = films()
-    model = typed_model(kind, data.metadata())
-    model(data.x_dict, data.edge_index_dict)
+    data, model = films(), typed_model(kind)
     ours, graph, cut = TorchModel(model), convert(data), data.clone()
     for store in cut.edge_stores[:3]:
         store.edge_index = store.edge_index[:, store.edge_index.sum(0) > 0]
