@@ -189,6 +189,14 @@ def test_embeddings_of_nodes_with_no_y_are_not_classes():
     assert run(ending_in(lambda h: h.log_softmax(1), 16), data).task == "classes"
 
 
+def test_one_labelled_graphs_embedding_is_not_classes():
+    model, data = ending_in(lambda h: h.mean(0, keepdim=True), 6), ring(9, y=torch.tensor([1]))
+    assert "output=" in run(model, data).left_out[0]
+    assert run(model, data).prediction is None
+    data.class_names = list("abcdef")
+    assert run(model, data).task == "classes"
+
+
 def test_a_typed_link_predictor_gets_its_links():
     def forward(self, x_dict, edge_index_dict, edge_label_index):
         z = self.conv(x_dict, edge_index_dict)

@@ -170,7 +170,7 @@ class TorchModel(TrainedElsewhere):
         if found is None:
             return {"output": None}
         scores, where = to_numpy(found.scores), {"per_graph": found.per_graph, "rows": found.rows}
-        if not stated and task != "values" and is_unclear(scores, graph):
+        if not stated and task != "values" and is_unclear(scores, graph, task):
             return {"output": frozen(scores), "task": "unknown", **where}
 
         def is_bounded() -> bool:

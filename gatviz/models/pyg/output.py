@@ -70,17 +70,18 @@ def lone_value(output: Any, graph: Graph) -> Found | None:
     """One number a row, where it cannot stand for one of two classes: with no y, or with counts."""
     whole = batches.whole(graph)
     is_counted = outputs.task_of(whole, None) == "classes" and len(whole.class_names) > 2
-    if not is_counted and (_says_the_task(whole) or is_typed(whole)):
+    if not is_counted and (outputs.has_truth(whole) or whole.class_names or is_typed(whole)):
         return None
     found = find(output, graph, "values", True) if len(tensors(output)) == 1 else None
     return found if found and found.scores.shape[1] == 1 else None
 
 
-def is_unclear(scores: Array, graph: Graph) -> bool:
+def is_unclear(scores: Array, graph: Graph, task: str) -> bool:
     """Whether the data leaves open if these are logits, quantities or an embedding."""
-    if _says_the_task(batches.whole(graph)):
-        return outputs.could_be_values(graph, scores)
-    return scores.shape[1] > 1 and not outputs.is_distribution(scores)
+    is_wider = task == "classes" and scores.shape[1] > max(len(batches.whole(graph).class_names), 1)
+    if is_wider:
+        return not outputs.is_distribution(scores)
+    return outputs.could_be_values(graph, scores)
 
 
 def stays_bounded(
@@ -117,10 +118,6 @@ def _named(output: Any, keys: tuple[str | None, ...]) -> Any:
     if isinstance(output, Mapping):
         return next((_named(output[key], keys) for key in keys if key in output), output)
     return output
-
-
-def _says_the_task(graph: Graph) -> bool:
-    return outputs.has_truth(graph) or bool(graph.class_names)
 
 
 def _rows(tensor: torch.Tensor, graph: Graph, kind: str | None) -> Found | None:
@@ -172,7 +169,7 @@ def _fits(width: int, graph: Graph, task: str) -> bool:
         return width == classes or (width, classes) == (1, 2)
     if is_typed(graph) and not classes:
         return False  # a link predictor's embeddings, as a rule
-    # Wider is an embedding, unless the labels could have missed the last classes by chance.
+    # Wider is an embedding. It is unclear if the labels could have missed the last classes.
     # A run of equal labels counts once, since data sets are often sorted by class.
     labels = graph.labels if graph.graph_y is None else graph.graph_y
     draws = np.count_nonzero(np.diff(labels[labels >= 0], prepend=-1))
