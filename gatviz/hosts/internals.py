@@ -6,8 +6,8 @@ Each has a test, marked `internals`, that fails when it stops working. The scrip
 
 import asyncio
 import gc
-from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 import panel as pn
 from bokeh.application.application import ServerContext
@@ -19,6 +19,8 @@ from bokeh.server.views.ws import WSHandler
 from panel.custom import JSComponent
 from panel.viewable import Viewable
 from tornado.web import HTTPError
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 # Panel loads a component through es-module-shims, which is slow to start. A page of our own has
 # a native import map, so there the browser's own `import` stands in.
@@ -89,13 +91,34 @@ def is_connected(document: Document) -> bool:
     return context.session.connection_count > 0
 
 
+def _sockets(document: Document) -> list[WSHandler]:
+    session = getattr(document.session_context, "session", None)
+    sockets = (each._socket for each in getattr(session, "_subscribed_connections", ()))
+    return [socket for socket in sockets if isinstance(socket, WSHandler) and socket.ws_connection]
+
+
 def send_without_delay(document: Document) -> None:
     """A Bokeh message is several small writes, and Nagle's algorithm holds the last for 40 ms."""
-    session = getattr(document.session_context, "session", None)
-    for connection in getattr(session, "_subscribed_connections", ()):
-        socket = connection._socket
-        if isinstance(socket, WSHandler) and socket.ws_connection:
-            socket.set_nodelay(True)
+    for socket in _sockets(document):
+        socket.set_nodelay(True)
+
+
+def has_allowed_origin(document: Document) -> bool:
+    """Whether the page is one that the server's owner allows, in whatever app it is shown."""
+    return all(map(_is_allowed, _sockets(document)))
+
+
+def _is_allowed(socket: WSHandler) -> bool:
+    # Tornado 6.6 skips Bokeh's check when the origin is the host. So any site that points its own
+    # name at this machine could connect, and read the graph.
+    origin = socket.request.headers.get("Origin")
+    return not origin or _is_own_loopback_page(origin, socket) or socket.check_origin(origin)
+
+
+def _is_own_loopback_page(origin: str, socket: WSHandler) -> bool:
+    """Bokeh lets a page from localhost:PORT connect, but not the same page from 127.0.0.1:PORT."""
+    page = urlsplit(origin)
+    return page.hostname in LOOPBACK and page.netloc == socket.request.host
 
 
 def root_app_of(server: Server) -> ServerContext:
@@ -112,24 +135,18 @@ def web_application_of(context: ServerContext) -> BokehTornado:
     )
 
 
-def accept_origins(context: ServerContext, is_accepted: Callable[[str, str], bool]) -> None:
-    """This app takes a socket from an origin on Bokeh's list, or if `is_accepted(origin, host)`.
-
-    Other apps on the server are left as they are.
-    """
+def check_origins(context: ServerContext) -> None:
+    """This app will refuse a socket from a page that is not allowed. Others stay as they are."""
     for rule in web_application_of(context).wildcard_router.rules:
         app = rule.target_kwargs.get("application_context")
         if app and app.server_context is context and issubclass(rule.target, WSHandler):
 
             class Handler(rule.target):  # type: ignore[name-defined]
                 def check_origin(self, origin: str) -> bool:
-                    return is_accepted(origin, self.request.host) or super().check_origin(origin)
+                    return _is_own_loopback_page(origin, self) or super().check_origin(origin)
 
                 async def get(self, *args: Any, **kwargs: Any) -> None:
-                    # Tornado 6.6 skips the check when the origin is the host. So would any site
-                    # that points its own name at this machine, and it could then read the graph.
-                    origin = self.request.headers.get("Origin")
-                    if origin and not self.check_origin(origin):
+                    if not _is_allowed(self):
                         raise HTTPError(403)
                     await super().get(*args, **kwargs)
 

@@ -20,7 +20,7 @@ _OF_MARKS += ["CALM", "TIP_FROM", "BEYOND_BEND", "BEYOND_DASHES", "BEYOND_PER_NO
 
 
 def for_scripts() -> dict[str, Any]:
-    """""The page fills scripts/shared.js with these.""" ""
+    """The page fills scripts/shared.js with these."""
     levels = np.linspace(0, 1, EDGE_LEVELS)
     return {
         "MEAN": MEAN,

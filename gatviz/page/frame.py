@@ -9,8 +9,8 @@ from gatviz.core.cells import Cells, entropy
 from gatviz.core.prediction import Classes, Labels, Prediction
 from gatviz.core.trace import Trace
 from gatviz.figures.quantities import round_up
-from gatviz.page.columns import Columns, rounded
 from gatviz.page.constants import BITS_DECIMALS, NOTHING, TOP_DECIMALS
+from gatviz.page.packing import Columns, rounded
 from gatviz.page.window import Window
 from gatviz.state.settings import MEAN, Pairs
 
@@ -50,22 +50,28 @@ def weights(
     decimals: int,
     only: int | None,
 ) -> list[Columns]:
-    """For each layer. A column holds one head after another. Entropy is `only` for one, or all."""
-    detail = sent.about.get("detail")
-    rows = None if sent.nodes is None else np.array([] if detail is None else [detail], int)
+    """For each layer. Entropy is `only` for one of them or, given None, for all."""
     return [
-        {
-            "heads": heads,
-            "alpha": rounded(alpha[:, sent.of_layer(k)], decimals),
-            "entropy": rounded(
-                _entropy(cells[k], alpha[: None if only in (None, k) else 0], rows), BITS_DECIMALS
-            ),
-            "top": rounded(
-                np.array([*map(round_up, alpha.max(axis=1, initial=0).tolist())]), TOP_DECIMALS
-            ),
-        }
-        for k, (heads, alpha) in enumerate(layers)
+        layer_weights(heads, cells[k], sent, k, decimals, with_entropy=only in (None, k))
+        for k, heads in enumerate(layers)
     ]
+
+
+def layer_weights(
+    heads: Heads, cells: Cells, sent: Window, layer: int, decimals: int, with_entropy: bool = True
+) -> Columns:
+    """A column holds one head after another."""
+    alpha, detail = heads.alpha, sent.about.get("detail")
+    rows = None if sent.nodes is None else np.array([] if detail is None else [detail], int)
+    tops = [round_up(top) for top in alpha.max(axis=1, initial=0).tolist()]
+    return {
+        "heads": heads.numbers,
+        "alpha": rounded(alpha[:, sent.of_layer(layer)], decimals),
+        "entropy": rounded(
+            _entropy(cells, alpha if with_entropy else alpha[:0], rows), BITS_DECIMALS
+        ),
+        "top": rounded(np.array(tops), TOP_DECIMALS),
+    }
 
 
 def _entropy(cells: Cells, alpha: Array, rows: Array | None) -> Array:
@@ -132,13 +138,11 @@ def frame(
     mutes: Pairs,
     layers: list[Columns],
     outcome: Columns,
-    outputs: Columns | None,
     tints: Columns | None,
 ) -> Columns:
     return outcome | {
         "heads": counts,
         "muted": mutes,
         "layers": layers,
-        "outputs": outputs,
         "tints": tints,
     }

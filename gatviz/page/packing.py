@@ -1,11 +1,22 @@
 """Columns as bytes, for a websocket or a file. scripts/packing.js reads them back."""
 
 import json
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from gatviz.core.arrays import Array
+
+Columns = dict[str, Any]
+
 ALIGNMENT = 4  # a typed array must start at a multiple of its item size
+
+
+def rounded(values: Array, decimals: int) -> Array:
+    """Whole multiples of the last digit that the page shows."""
+    whole = np.rint(np.multiply(values, 10**decimals, dtype=float))
+    return whole.astype(np.uint16 if decimals <= 4 else np.uint32)
 
 
 def pack(value: Any) -> bytes:
@@ -16,7 +27,7 @@ def pack(value: Any) -> bytes:
         if isinstance(item, np.generic):
             return item.item()
         array = np.frombuffer(item, np.uint8) if isinstance(item, bytes) else item
-        pointer = {"$array": [array.dtype.name, len(body), array.size]}
+        pointer = {"$array": [_name(array.dtype), len(body), array.size]}
         body.extend(array.tobytes())
         body.extend(bytes(-len(body) % ALIGNMENT))
         return pointer
@@ -24,3 +35,8 @@ def pack(value: Any) -> bytes:
     header = json.dumps(value, default=point_to, separators=(",", ":")).encode()
     header += b" " * (-len(header) % ALIGNMENT)
     return len(header).to_bytes(4, "little") + header + body
+
+
+@cache
+def _name(dtype: np.dtype) -> str:
+    return dtype.name  # NumPy works this out anew each time, and slowly

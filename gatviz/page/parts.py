@@ -5,9 +5,10 @@ from typing import Any
 
 from gatviz.core.network import Network
 from gatviz.layout.pooling import Box
-from gatviz.page import columns, frame, panels, pooled, readouts, tints, window
+from gatviz.page import frame, panels, pooled, readouts, scene, tints, window
 from gatviz.page.constants import MOST_NODES
 from gatviz.page.matters import matters
+from gatviz.page.packing import Columns
 from gatviz.page.share import share
 from gatviz.page.why import why_panel
 from gatviz.state.settings import MEAN
@@ -32,53 +33,40 @@ def plot_parts(snapshot: Snapshot, boxes: Mapping[str, Box] | None = None) -> Pa
     Of a large graph, only what lies in the plots' `boxes` is sent, and the matrix comes in
     "blocks". With no boxes, as for an offline file, everything is sent.
     """
+    return _plot_parts(snapshot, boxes, window.of(snapshot, boxes))
+
+
+def _plot_parts(snapshot: Snapshot, boxes: Mapping[str, Box] | None, sent: window.Window) -> Parts:
     memo, cells, arrangement = snapshot.memo, snapshot.cells, snapshot.arrangement
-    decimals = memo(columns.alpha_decimals, cells)
-    counts = tuple(map(len, snapshot.alphas))
-    is_whole = boxes is None or window.fits_whole(cells)
-    sent = window.EVERYTHING if boxes is None or is_whole else window.of(snapshot, boxes)
+    experiment, decimals = snapshot.experiment, memo(scene.alpha_decimals, cells)
     is_lean = boxes is not None and _has_too_many_weights(snapshot)
     heads = _heads(snapshot, is_lean)
 
     layers = tuple((layer.name, layer.dense) for layer in snapshot.layers)
-    graphs = snapshot.experiment, snapshot.graph
-    shades, image = _tints(snapshot, heads), None
-    if snapshot.graph.n > MOST_NODES and (sent.drawn is None or not len(sent.drawn)):
-        image = memo(columns.density_image, snapshot.experiment.graph, arrangement, sent.box)
+    strips = memo(scene.strips, experiment.graph, arrangement)
+    nodes = experiment, snapshot.graph, arrangement, snapshot.roles
+    weights = memo(
+        frame.weights, heads, cells, sent, decimals, snapshot.shown_layer if is_lean else None
+    )
+    outcome = memo(
+        frame.outcome, snapshot.prediction, snapshot.flipped, bool(snapshot.active), sent
+    )
+    shades = _tints(snapshot, heads)
+    colours = shades and memo(tints.columns, shades, sent)
+    counts = tuple(map(len, snapshot.alphas))
     parts = {
-        "scene": memo(
-            columns.scene,
-            *graphs,
-            arrangement,
-            snapshot.roles,
-            cells,
-            layers,
-            sent,
-            decimals,
-            image,
-        ),
-        "frame": memo(
-            frame.frame,
-            counts,
-            snapshot.mutes,
-            memo(
-                frame.weights,
-                heads,
-                cells,
-                sent,
-                decimals,
-                snapshot.shown_layer if is_lean else None,
-            ),
-            memo(frame.outcome, snapshot.prediction, snapshot.flipped, bool(snapshot.active), sent),
-            _outputs(snapshot, is_offline=boxes is None),
-            shades and memo(tints.columns, shades, sent),
-        ),
-    } | dict.fromkeys(("thumbnails", "blocks", "pooled"))
+        "scene": memo(scene.scene, *nodes, cells, layers, sent, decimals, strips),
+        "frame": memo(frame.frame, counts, snapshot.mutes, weights, outcome, colours),
+        "outputs": _outputs(snapshot, is_offline=boxes is None),
+    } | dict.fromkeys(("density", "thumbnails", "blocks", "pooled"))
+
     is_relative = snapshot.settings.scale == "relative"
+    if snapshot.graph.n > MOST_NODES and (sent.drawn is None or not len(sent.drawn)):
+        parts["density"] = memo(scene.density_image, experiment.graph, arrangement, sent.box)
     if is_lean:
         coarse = memo(pooled.coarse_poolings, arrangement, cells)
         parts["thumbnails"] = memo(pooled.thumbnails, coarse, cells, snapshot.alphas, is_relative)
-    if boxes is not None and not is_whole:
+    if boxes is not None and sent is not window.EVERYTHING:
         shown = snapshot.shown_cells
         pooling = memo(pooled.pooling, arrangement, shown, boxes.get("matrix"))
         parts["blocks"] = memo(pooled.blocks, pooling)
@@ -89,43 +77,27 @@ def plot_parts(snapshot: Snapshot, boxes: Mapping[str, Box] | None = None) -> Pa
 
 
 def preview_parts(now: Snapshot, last: Snapshot, boxes: Mapping[str, Box]) -> Parts | None:
-    """The head on show alone, if T or σ is all that has changed on a large graph since `last`.
+    """The head on show alone, where `now` is `last` at another T or σ. None if that saves nothing.
 
     That takes a fraction of a whole pass. The rest of the page stays as it was, marked as stale.
     """
-    sliders: dict[str, Any] = {"temperature": now.settings.temperature, "noise": now.settings.noise}
-    is_dragged = now.settings != last.settings and now.settings == last.settings._replace(**sliders)
-    network = now.model
-    if not (
-        is_dragged
-        and isinstance(network, Network)
-        and network is last.model
-        and now.source is last.source
-    ):
+    network, layer, head = now.model, last.shown_layer, last.shown_head
+    if not isinstance(network, Network) or head == MEAN or network.kind == "features":
         return None
-    if window.fits_whole(last.cells) or last.shown_head == MEAN or network.kind == "features":
+    if (sent := window.of(last, boxes)) is window.EVERYTHING:
         return None
-    memo, layer, head, cells = now.memo, last.shown_layer, last.shown_head, last.shown_cells
+    memo, cells = now.memo, last.shown_cells
     alpha = cells.values(
         network.head_alpha(now.graph, layer, head, now.conditions, now.features)[:, None]
     )
-    heads = tuple(
-        frame.Heads((head,), alpha) if k == layer else frame.Heads((), alpha[:0])
-        for k in range(len(last.cells))
-    )
-    decimals = memo(columns.alpha_decimals, last.cells)
+    stale, decimals = _plot_parts(last, boxes, sent), memo(scene.alpha_decimals, last.cells)
+    layers = [*stale["frame"]["layers"]]
+    layers[layer] = frame.layer_weights(frame.Heads((head,), alpha), cells, sent, layer, decimals)
     pooling = memo(pooled.pooling, last.arrangement, cells, boxes.get("matrix"))
-    stale = plot_parts(last, boxes)
-    layers = frame.weights(heads, last.cells, window.of(last, boxes), decimals, layer)
-    layers = [
-        new if k == layer else old
-        for k, (new, old) in enumerate(zip(layers, stale["frame"]["layers"], strict=True))
-    ]
+    is_relative = now.settings.scale == "relative"
     return stale | {
         "frame": stale["frame"] | {"layers": layers, "stale": True},
-        "pooled": pooled.values(
-            pooling, cells, alpha[0], now.settings.scale == "relative", decimals
-        ),
+        "pooled": pooled.values(pooling, cells, alpha[0], is_relative, decimals),
     }
 
 
@@ -169,7 +141,7 @@ def _tints(snapshot: Snapshot, heads: tuple[frame.Heads, ...]) -> tints.Tints | 
     return snapshot.memo(tints.tints, snapshot.colour, snapshot.readout, *seen)
 
 
-def _outputs(snapshot: Snapshot, is_offline: bool) -> columns.Columns | None:
+def _outputs(snapshot: Snapshot, is_offline: bool) -> Columns | None:
     prediction = snapshot.prediction
     if prediction is None:
         return None

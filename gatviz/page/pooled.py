@@ -7,7 +7,7 @@ from gatviz.core.cells import Cells
 from gatviz.figures.colours import RELATIVE_RANGE
 from gatviz.layout.arrangement import Arrangement
 from gatviz.layout.pooling import Box, Pooling
-from gatviz.page.columns import Columns, rounded
+from gatviz.page.packing import Columns, rounded
 
 THUMBNAIL_BLOCKS = 28
 RELATIVE_DECIMALS, LARGEST_RATIO = 2, 600  # so that a ratio fits 16 bits

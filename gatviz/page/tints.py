@@ -9,8 +9,8 @@ from gatviz.core.cells import Cells
 from gatviz.core.prediction import Prediction, Values
 from gatviz.core.trace import Trace
 from gatviz.figures import quantities
-from gatviz.page.columns import Columns
 from gatviz.page.frame import Heads
+from gatviz.page.packing import Columns
 from gatviz.page.window import Window
 
 STEPS = 100

@@ -49,14 +49,18 @@ def adjacent_layer(snapshot: Snapshot) -> int | None:
     return layer if snapshot.node is not None and layer in range(len(snapshot.layers)) else None
 
 
-def of(snapshot: Snapshot, boxes: Mapping[str, Box]) -> Window:
+def of(snapshot: Snapshot, boxes: Mapping[str, Box] | None) -> Window:
+    """With no boxes, as for an offline file, everything is sent."""
+    if boxes is None or fits_whole(snapshot.cells):
+        return EVERYTHING
     memo, layer, node = snapshot.memo, snapshot.shown_layer, snapshot.node
     box = boxes.get("graph", EVERYWHERE)
     own_edges = snapshot.graph if snapshot.layers[layer].dense else None
     overview = memo(_overview, snapshot.arrangement, snapshot.shown_cells, box, own_edges)
     # Bytes compare by value, and most slider moves keep the same neighbours.
     around = tuple((k, cells.tobytes()) for k, cells in _around(snapshot).items())
-    fixed = snapshot.arrangement, snapshot.cells, layer, node
+    listeners = None if node is None else len(memo(Cells.column, snapshot.shown_cells, node))
+    fixed = snapshot.arrangement, snapshot.cells, layer, node, listeners
     lit = lit_nodes(snapshot).tobytes()
     return memo(_window, *fixed, overview, around, lit, box, boxes.get("matrix"))
 
@@ -106,6 +110,7 @@ def _window(
     cells: tuple[Cells, ...],
     layer: int,
     node: int | None,
+    listeners: int | None,
     overview: tuple[Array, Array],
     around: tuple[tuple[int, bytes], ...],
     lit: bytes,
@@ -124,6 +129,6 @@ def _window(
         "edgesLeftOut": len(between) == 0,
         "detail": node,
         "detailLayer": layer,
-        "listeners": None if node is None else int((cells[layer].source == node).sum()),
+        "listeners": listeners,
     }
     return Window(np.unique(np.concatenate(nodes)), sent, drawn, box, about)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 MEAN = -1  # in place of a head: the mean of the layer's heads
+SLIDERS = ("temperature", "noise")  # these change the numbers, and not the graph or the network
 
 Pairs = tuple[tuple[int, int], ...]
 

@@ -18,7 +18,6 @@ from visitors import Visitor
 
 import gatviz
 from gatviz.hosts import internals
-from gatviz.hosts.server.site import is_own_loopback_page
 
 pytestmark = pytest.mark.internals
 
@@ -79,10 +78,27 @@ def test_the_origin_check_changes_for_our_app_alone():
         async with serving({"/": gatviz.explore(), "/other": gatviz.explore()}) as (server, url):
             names = ("127.0.0.1:8", "localhost:8", "unlisted.example")
             before = [await is_accepted(f"{url}other", name) for name in names]
-            internals.accept_origins(internals.root_app_of(server), is_own_loopback_page)
+            internals.check_origins(internals.root_app_of(server))
             assert [await is_accepted(url, name) for name in names] == [True, True, False]
             assert not await is_accepted(url, "localhost:9", host="localhost:8")
             assert [await is_accepted(f"{url}other", name) for name in names] == before
+
+    asyncio.run(scenario())
+
+
+def test_in_a_user_s_app_a_site_that_takes_this_machine_s_address_gets_no_data():
+    async def gets_data(url, name):
+        with contextlib.suppress(HTTPClientError):  # before Tornado 6.6, Bokeh refuses it
+            visitor = await Visitor().arrive(url, Origin=f"http://{name}", Host=name)
+            await visitor.ask("set", {"noise": 1})
+            visitor.leave()
+            return "frame" in visitor.last
+        return False
+
+    async def scenario():
+        async with serving(gatviz.explore()) as (server, url):
+            assert await gets_data(url, f"localhost:{server.port}")
+            assert not await gets_data(url, f"unlisted.example:{server.port}")
 
     asyncio.run(scenario())
 

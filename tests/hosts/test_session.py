@@ -9,9 +9,10 @@ import weakref
 from unittest import mock
 
 import numpy as np
+import pytest
 from samples import block_graph
 from scipy import sparse
-from sessions import Client, upload
+from sessions import Client, until, upload
 
 import gatviz
 from gatviz.core.noise import Noisy
@@ -19,6 +20,7 @@ from gatviz.data import limits
 from gatviz.hosts.server import drafts
 from gatviz.hosts.server.requests import receive
 from gatviz.hosts.server.updates import Updates
+from gatviz.layout.arrangement import Arrangement
 from gatviz.models.csv_export import predictions_csv
 from gatviz.state import library
 from gatviz.state.state import PANELS, UPLOAD, State
@@ -32,6 +34,71 @@ def test_only_what_changed_is_sent():
         assert {"scene", "frame"} <= (await client.ask(("hello", None))).keys()
         assert {"scene", "frame"} & (await client.ask(("set", {"noise": 1}))).keys() == {"frame"}
         assert not {"scene", "frame"} & (await client.ask(("set", {"focus": 1}))).keys()
+
+    asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("nodes", [40, 1500, 5000])
+def test_after_any_drags_the_browser_holds_what_a_new_visitor_would_get(nodes):
+    graph = block_graph(nodes)
+    state = State.showing(graph, gatviz.train(graph, epochs=2, heads=2))
+    state.source().arranged[False] = Arrangement(
+        np.random.default_rng(0).random((nodes, 2)), np.arange(nodes)
+    )
+    steps = [{"noise": 1.0}, {"temperature": 0.2}, {"temperature": 1.0, "noise": 0.0}]
+    steps += [{"focus": 3, "noise": 0.4}, {"temperature": 3.0}, {"panel": "whatif"}, {"noise": 1.5}]
+
+    def held(messages):
+        parts = {name: part for message in messages for name, part in message.items()}
+        return parts | {"slots": {k: v for m in messages for k, v in m.get("slots", {}).items()}}
+
+    async def scenario():
+        client, messages = Client(state), []
+        await client.ask(("hello", None))
+        for step in steps:
+            messages += client.messages
+            await client.ask(("set", step), until=lambda message: True)
+        await until(lambda: not client.messages[-1]["unfinished"])
+        newcomer = Client(state.copy())
+        await newcomer.ask(("hello", None))
+        assert held(messages + client.messages) == held(newcomer.messages) | {
+            "unasked": mock.ANY,
+            "answered": mock.ANY,
+        }
+
+    asyncio.run(scenario())
+
+
+def test_a_click_on_a_dataset_sends_its_probabilities_and_no_weights():
+    async def scenario():
+        graph = block_graph(1500)
+        client = Client(State.showing(graph, gatviz.train(graph, epochs=1)))
+        await client.ask(("hello", None))
+        reply = await client.ask(("set", {"focus": 9}))
+        assert reply["outputs"]["node"] == 9
+        assert not {"scene", "frame"} & reply.keys()
+
+    asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("then", [[("upload", {"stop": True})], upload("e.csv", EDGES)])
+def test_a_read_that_is_stopped_or_replaced_holds_nothing_up(then, monkeypatch):
+    read, is_over = drafts.read, threading.Event()
+    monkeypatch.setattr(
+        drafts,
+        "read",
+        lambda files, how: (b"slow" in files["e.csv"] and is_over.wait(), read(files, how))[1],
+    )
+
+    async def scenario():
+        client = Client()
+        await client.ask(*upload("e.csv", EDGES + b"slow,a\n"), until=lambda m: m["reading"])
+        try:
+            assert not (await client.ask(*then))["reading"]
+        finally:
+            is_over.set()
+        shown = client.session.state.experiments.get(UPLOAD)
+        assert (shown and shown.graph.n) == (3 if len(then) > 1 else None)
 
     asyncio.run(scenario())
 
@@ -77,7 +144,7 @@ def test_an_upload_step_that_arrives_during_a_paint_gets_its_own_answer():
             return await client.session.updates.next(*arguments)
 
         client.session.updates.next = interrupted
-        await client.ask(("set", {"noise": 1}))
+        await client.ask(("set", {"focus": 1}))
         assert [m["uploading"] for m in client.messages if 2 in m["answered"]] == [True]
 
     asyncio.run(scenario())

@@ -45,8 +45,6 @@ def test_a_large_graph_s_preview_is_what_the_whole_pass_gives(scale):
     np.testing.assert_allclose(
         *(p["frame"]["layers"][0]["alpha"] for p in (preview, whole)), atol=1
     )
-    state.focus = 8
-    assert preview_parts(state.snapshot(), last, {}) is None
 
 
 def test_the_python_that_share_shows_redraws_the_view(monkeypatch):

@@ -13,14 +13,20 @@ from bokeh.resources import Resources
 from gatviz.core.atomic import check_writable, write_atomically
 from gatviz.core.errors import InputError
 from gatviz.hosts.offline.lessons import stored_lesson
-from gatviz.hosts.offline.sheets import SHEET_FIELDS, columns_of, compressed, sheet, sheet_key
+from gatviz.hosts.offline.sheets import (
+    SHEET_FIELDS,
+    columns_of,
+    compressed,
+    fixed_and_moving,
+    sheet,
+    sheet_key,
+)
 from gatviz.hosts.offline.stops import SMALL_CELLS, Stops, candidates
 from gatviz.lessons.cards import Place, checked_cards
 from gatviz.lessons.lesson import find_lesson
 from gatviz.page.markup import render
 from gatviz.page.menus import abilities
 from gatviz.page.packing import pack
-from gatviz.page.parts import plot_parts
 from gatviz.page.scripts import inline_import_map
 from gatviz.page.shell import Appearance, document_head, packed_page, part_names
 from gatviz.state.snapshot import Snapshot
@@ -141,7 +147,7 @@ def _plan(snapshots: list[Snapshot], wanted: Stops) -> list[dict[str, Any]]:
         still = {
             name: "This file holds only this value." for name in stops if len(stops[name]) == 1
         }
-        values = sum(column.size for column in columns_of(plot_parts(snapshot)["frame"]))
+        values = sum(column.size for column in columns_of(fixed_and_moving(snapshot)[1]))
         for member, kind, heads in itertools.product(
             stops["member"], stops["kind"], stops["heads"]
         ):

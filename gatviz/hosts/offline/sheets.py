@@ -9,7 +9,8 @@ import numpy as np
 
 from gatviz.core.arrays import Array
 from gatviz.page.packing import pack
-from gatviz.page.parts import html_parts, plot_parts
+from gatviz.page.parts import Parts, html_parts, plot_parts
+from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import State
 
 SHEET_FIELDS = ("graph", "seed", "mixing", "member", "kind", "heads", "skip", "edits")
@@ -21,6 +22,13 @@ def compressed(content: bytes) -> str:
 
 def sheet_key(settings: dict[str, Any]) -> tuple:
     return tuple(settings[name] for name in SHEET_FIELDS)
+
+
+def fixed_and_moving(snapshot: Snapshot) -> tuple[Parts, Parts]:
+    """The parts that are stored once, and those that are stored for each stop."""
+    parts = plot_parts(snapshot)
+    moving = {name: parts.pop(name) for name in ("frame", "outputs")}
+    return parts, moving
 
 
 def columns_of(part: Any) -> list[Array]:
@@ -49,16 +57,11 @@ def sheet(
     for state.noise in noises:
         for state.temperature in temperatures:
             snapshot = state.snapshot()
-            parts = plot_parts(snapshot)
-            if not scenes or parts["scene"] is not scenes[-1]["scene"]:
-                size = sum(column.size for column in columns_of(parts["frame"]))
-                scenes.append(
-                    {"scene": parts["scene"], "outline": _outline(parts["frame"]), "size": size}
-                )
+            fixed, moving = fixed_and_moving(snapshot)
+            values = np.concatenate(columns_of(moving), axis=None, dtype=np.int32, casting="unsafe")
+            if not scenes or fixed["scene"] is not scenes[-1]["fixed"]["scene"]:
+                scenes.append({"fixed": fixed, "outline": _outline(moving), "size": len(values)})
                 frames.append([])
-            values = np.concatenate(
-                columns_of(parts["frame"]), axis=None, dtype=np.int32, casting="unsafe"
-            )
             stops.append(
                 {
                     "scene": len(scenes) - 1,

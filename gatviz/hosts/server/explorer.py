@@ -19,6 +19,7 @@ from gatviz.hosts.internals import (
     LeanComponent,
     OnePerView,
     event_loop_of,
+    has_allowed_origin,
     is_connected,
     is_panel_loaded,
     send_without_delay,
@@ -27,11 +28,16 @@ from gatviz.hosts.server.requests import receive
 from gatviz.hosts.server.session import Session
 from gatviz.lessons.cards import Place, checked_cards
 from gatviz.lessons.lesson import Lesson, built_in_lessons, find_lesson
+from gatviz.page.packing import pack
 from gatviz.page.scripts import inline_import_map
 from gatviz.page.shell import TITLE, Appearance, packed_page, part_names
 from gatviz.state.state import OWN, State
 
 HEIGHT = 720
+NOT_ALLOWED = (
+    "This server does not show its data at this address. Its owner can allow that with "
+    "--allow-websocket-origin, or websocket_origin= in Python."
+)
 
 
 class Channel(LeanComponent):
@@ -50,6 +56,9 @@ class Channel(LeanComponent):
         self.session: Session | None = None
 
     def _receive(self, request: dict[str, Any]) -> None:
+        if self.session is None and not has_allowed_origin(self._document):
+            self._send(pack({"answered": [request.get("id")], "status": "", "notice": NOT_ALLOWED}))
+            return
         if self.session is None:
             self.session = self._open_session(request.get("tab", ""))
             self.session.send, self.session.pace.is_limited = self._send, True

@@ -18,6 +18,8 @@ MISTAKES = " "  # in place of the text of the last search, which is never blank
 
 
 def receive(session: Session, request: dict[str, Any]) -> None:
+    # The answer is drawn once this function has returned.
+    session.answer(request["id"], only_sets=all(name == "set" for name, _ in request["actions"]))
     for name, argument in request["actions"]:
         try:
             if name in REQUESTS:
@@ -26,7 +28,6 @@ def receive(session: Session, request: dict[str, Any]) -> None:
                 ABOUT_THE_GRAPH[name](session, shown, argument)
         except Exception as error:
             session.report(error)
-    session.answer(request["id"])
 
 
 def _on_show(session: Session, graph: str) -> Snapshot | None:

@@ -41,11 +41,12 @@ class Scheduler:
 
     def status(self) -> str:
         """What the picture is still waiting for."""
+        needed = self.needed()
         for name, run in self.state.runs().items():
             if run is self.state.live:
                 if self._steps or run.network is None:
                     return "Training…"
-            elif run in self.needed():
+            elif run in needed:
                 what = "the network" if name == "shown" else "a baseline to compare"
                 return f"Training {what}: epoch {max(len(run.history) - 1, 0)}"
         return ""

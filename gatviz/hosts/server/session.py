@@ -25,6 +25,7 @@ from gatviz.page.shell import USUAL, Appearance
 from gatviz.state import library
 from gatviz.state.experiment import Experiment
 from gatviz.state.fields import missing
+from gatviz.state.settings import SLIDERS
 from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import FIELDS, UPLOAD, State
 
@@ -57,6 +58,8 @@ class Session:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._stale = self._is_painting = False
+        self._only_dragged = False  # since the last frame, nothing has changed but T and σ
+        self._last_status = ""
         self._watcher = state.param.watch(self._changed, list(FIELDS))
 
     def close(self, keep_state: bool = False) -> None:
@@ -69,39 +72,45 @@ class Session:
             self.state.live = None
             self.state.remove(UPLOAD)
 
-    def answer(self, request: Any) -> None:
+    def answer(self, request: Any, only_sets: bool) -> None:
         """The next message will say that this request has been carried out."""
         self._loop = asyncio.get_running_loop()
         self._unanswered.append(request)
+        self._stale, self._only_dragged = True, self._only_dragged and only_sets
         self.pace.wake()
-        self.refresh()
+        self.jobs.start("paint", self._paint_until_fresh)
 
     def _changed(self, *events: Any) -> None:
         if self.state.graph == UPLOAD:  # no lesson is about an upload
             self.place = None
-        self.refresh()
+        self.refresh(is_drag=all(event.name in SLIDERS for event in events))
 
-    def refresh(self) -> None:
+    def refresh(self, is_drag: bool = False) -> None:
         """Draw again soon. Any thread may ask."""
-        self._stale, loop = True, self._loop
-        if loop and not loop.is_closed():
+        if not is_drag:
+            self._only_dragged = False
+        was_stale, self._stale, loop = self._stale, True, self._loop
+        if loop and not was_stale and not loop.is_closed():
             loop.call_soon_threadsafe(self.jobs.start, "paint", self._paint_until_fresh)
 
     async def _paint_until_fresh(self) -> None:
         while self._stale:
             is_unasked = await self.pace.take_room(unless=lambda: self._unanswered)
             self._stale, answered, self._unanswered = False, self._unanswered, []
+            is_drag, self._only_dragged = self._only_dragged, True
             self._is_painting = True
             about = self.uploads.news()  # as of the requests that this answers
             try:
-                parts = await self._parts()
+                parts = await (self._dragged_parts() if is_drag else self._parts())
             except Exception as error:
+                self._only_dragged = False
                 self._fall_back(error)
                 parts = {}
-            status = self._status()
-            is_owing = self.updates.owes_baselines or self.updates.pending is not None
+            if not is_drag:
+                self._last_status = self._status()
+            is_owing = self.updates.is_partial or self.updates.pending is not None
             unfinished = self._stale or is_owing or self.scheduler.has_news
-            about |= {"answered": answered, "status": status, "unfinished": unfinished}
+            about |= {"answered": answered, "status": self._last_status, "unfinished": unfinished}
             outbox, self.outbox = self.outbox, {}
             self.send(pack(parts | outbox | about | {"unasked": is_unasked}))
             self._is_painting = False
@@ -119,26 +128,39 @@ class Session:
         await self.scheduler.head_start()
         if not state.is_loaded:
             self._load(state.graph)
-            return updates.while_loading()
+            return self._loading_parts()
         self.scheduler.note_unfinished()
         self.jobs.start("train", self._train)
         if lacking := remote.layout_lacking(state):
             self._lay_out(*lacking)
-            return updates.while_loading()
+            return self._loading_parts()
         last = updates.snapshot
         # A lesson's card quotes finished networks, so on a dataset it waits for them.
         has_card = remote.is_small(state.source().graph) or not self.scheduler.needed()
         parts = await updates.next(self.place, self.scheduler.playing, has_card)
+        self._follow_up()
+        if updates.snapshot:
+            self._say_what_is_missing(updates.snapshot, last)
+        return parts
 
+    async def _dragged_parts(self) -> dict[str, Any]:
+        parts = await self.updates.after_drag()
+        self._follow_up()
+        return parts
+
+    def _loading_parts(self) -> dict[str, Any]:
+        self._only_dragged = False  # the last frame is of another graph
+        return self.updates.while_loading()
+
+    def _follow_up(self) -> None:
+        """Arrange for what the last frame left out."""
+        updates = self.updates
         if updates.pending and updates.snapshot:
             self.jobs.start("measure", partial(self._measure, updates.pending, updates.snapshot))
         if self._timer:
             self._timer.cancel()
-        if updates.owes_baselines:
+        if updates.is_partial:
             self._timer = asyncio.get_running_loop().call_later(DRAG_PAUSE_SECONDS, self.refresh)
-        if updates.snapshot:
-            self._say_what_is_missing(updates.snapshot, last)
-        return parts
 
     async def _measure(self, step: Callable[[Snapshot], object], snapshot: Snapshot) -> None:
         """Slow numbers follow in a later frame, so that they never hold up a click or a drag."""

@@ -5,14 +5,13 @@ import re
 import sys
 import threading
 from collections.abc import Mapping
-from urllib.parse import urlsplit
 
 import panel as pn
 from bokeh.application.application import ServerContext
 from jinja2 import Environment
 from threadpoolctl import threadpool_limits
 
-from gatviz.hosts.internals import NATIVE_IMPORT, accept_origins, web_application_of
+from gatviz.hosts.internals import NATIVE_IMPORT, check_origins, web_application_of
 from gatviz.hosts.server import assets
 from gatviz.hosts.server.explorer import Explorer
 from gatviz.hosts.server.links import open_link
@@ -21,8 +20,6 @@ from gatviz.lessons.lesson import Lesson, built_in_lessons
 from gatviz.page import scripts
 from gatviz.page.shell import TITLE, document_head
 from gatviz.state.state import DEFAULT_HEADS, MAX_HEADS, State
-
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 # Panel's own templates load fonts and scripts from other hosts, and bundles that we never use.
 # Bokeh's widgets and tables must stay, because Panel's script imports them as it loads.
@@ -65,15 +62,9 @@ def visitor_page(
     return Explorer(state, appearance, lessons, place, linkable=True, notice=notice, **layout)
 
 
-def is_own_loopback_page(origin: str, host: str) -> bool:
-    """Bokeh lets a page from localhost:PORT connect, but not the same page from 127.0.0.1:PORT."""
-    page = urlsplit(origin)
-    return page.hostname in LOOPBACK and page.netloc == host
-
-
 def prepare_server(context: ServerContext) -> None:
     """Call once, as the server starts. The default scene trains before anyone needs it."""
-    accept_origins(context, is_own_loopback_page)
+    check_origins(context)
     assets.add_to(web_application_of(context))
     # A server's cores are for its visitors. BLAS's threads would spin on them while idle.
     threadpool_limits(1, user_api="blas")

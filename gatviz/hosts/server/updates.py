@@ -1,12 +1,14 @@
 """What one browser has been sent, and so which parts of the page it still needs."""
 
-import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
+from gatviz.core.network import Network
 from gatviz.data.built_in import TITLES
 from gatviz.data.scenes import FAMILIES
-from gatviz.hosts.server import threads
+from gatviz.hosts.server import remote, threads
 from gatviz.hosts.server.links import link_to
 from gatviz.layout.pooling import Box
 from gatviz.lessons.cards import Card, Place, card_at
@@ -15,13 +17,12 @@ from gatviz.page import menus, panels
 from gatviz.page.constants import MOST_NODES
 from gatviz.page.curves import curves
 from gatviz.page.markup import render
-from gatviz.page.parts import html_parts, plot_parts, preview_parts
+from gatviz.page.parts import Parts, html_parts, plot_parts, preview_parts
 from gatviz.state import questions
-from gatviz.state.settings import Settings
+from gatviz.state.settings import SLIDERS
 from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import OWN, UPLOAD, State
 
-QUICK_SECONDS = 0.004  # a frame this quick costs less than handing it to a thread
 LARGE_NODES = 1_000
 SLOW_SIZE = 200_000  # nodes plus edges; such frames must not fill the threads that others need
 
@@ -30,89 +31,88 @@ class Updates:
     def __init__(self, state: State, lessons: Mapping[str, Lesson], linkable: bool) -> None:
         self.state, self.lessons, self.linkable = state, lessons, linkable
         self.boxes: dict[str, Box] = {}  # where each plot of a large graph is zoomed to
-        self.snapshot: Snapshot | None = None  # the last one that was drawn
+        self.snapshot: Snapshot | None = None  # the last one that was drawn in full
         self.sent: dict[str, Any] = {}
-        self.owes_baselines = False
+        self.is_partial = False  # a drag has left predictions or baselines for later
         self.pending: Callable[[Snapshot], object] | None = None  # what the open panel waits for
         self._card: Card | None = None
-        self._was_quick = False
-        self._previewed: Settings | None = None
+        self._link: Callable[[Snapshot], str | None] = lambda snapshot: None
+        self._pool: ThreadPoolExecutor | None = None  # None where a thread would cost more
 
-    async def next(self, place: Place | None, playing: bool, has_card: bool) -> dict[str, Any]:
+    async def next(self, place: Place | None, playing: bool, has_card: bool) -> Parts:
         """The state is read before the first `await`, so that all parts are of one moment."""
         state, last = self.state, self.snapshot
         now = state.snapshot(wait=False)
-        is_new = last is None or (last.source, last.settings.member) != (
-            now.source,
-            now.settings.member,
-        )
+        subject = now.source, now.settings.member
+        is_new = last is None or (last.source, last.settings.member) != subject
         if is_new:
             self.boxes = {}
-        slots, controls = self._slots(playing), self._controls()
-        defaults, boxes = state.defaults(), dict(self.boxes)
-        is_slow = now.source.graph.edge_index.shape[1] + now.source.graph.n > SLOW_SIZE
-        pool = threads.LARGE_FRAMES if is_slow else threads.FRAMES
+        slots, controls, boxes = self._slots(playing), self._controls(), dict(self.boxes)
+        has_link, defaults = self.linkable and now.settings.graph != UPLOAD, state.defaults()
+        self._link = lambda snapshot: link_to(snapshot, defaults, place) if has_link else None
+        self._pool = _pool_for(now)
 
-        if (
-            last
-            and last.graph.n > MOST_NODES
-            and now.settings != self._previewed
-            and "controls" in self.sent
-        ):
-            self._previewed = now.settings  # the rest follows once the slider has come to a stop
-            if preview := await threads.run(pool, preview_parts, now, last, boxes):
-                self.owes_baselines = True
-                return self._unsent(
-                    preview
-                    | self._with(temperature=now.settings.temperature, noise=now.settings.noise)
-                )
-        self._previewed = None
-
-        def draw() -> dict[str, Any]:
-            started = time.thread_time()
-            # On a large graph the baselines take as long as the plots, so they are sent later.
-            is_dragged = (
-                last is not None and not is_new and last.settings.noise != now.settings.noise
-            )
-            self.owes_baselines = is_dragged and now.graph.n > LARGE_NODES and bool(now.baselines)
-            self.pending = questions.pending(now)
-            slots.update(html_parts(now, with_baselines=not self.owes_baselines))
-            parts = plot_parts(now, boxes)
-            has_link = self.linkable and now.settings.graph != UPLOAD
+        def draw() -> Parts:
+            parts = self._draw(now, boxes)
             parts["controls"] = controls | {
                 "settings": now.shown_settings(),
                 "members": now.source.members,
                 "has": controls["has"] + menus.abilities(now),
                 "options": controls["options"] | menus.options(now),
                 "cannot": controls["cannot"] | now.cannot,
-                "link": link_to(now, defaults, place) if has_link else None,
+                "link": self._link(now),
             }
-            self._was_quick = not parts["pooled"] and time.thread_time() - started < QUICK_SECONDS
             return parts
 
-        if self._was_quick and not is_new and now.graph.n <= LARGE_NODES:
-            parts = draw()
-        else:
-            parts = await threads.run(pool, draw)
+        # Even a small graph may have to be laid out when it is new.
+        parts = await _run(self._pool or (threads.FRAMES if is_new else None), draw)
         if place != (self._card and self._card.place):
             own = state.experiments.get(OWN)
             self._card = None
             if place and has_card:
                 self._card = await threads.run(threads.TRAINING, card_at, place, own)
-        slots["lesson"] = panels.lesson_card(self._card)
+        parts["slots"] |= slots | {"lesson": panels.lesson_card(self._card)}
         self.snapshot = now
-        return self._unsent(parts) | {"slots": self._unsent(slots)}
+        return self._unsent(parts)
+
+    async def after_drag(self) -> Parts:
+        """The same as `next`, when T and σ are all that has changed since then."""
+        last, boxes = self.snapshot, dict(self.boxes)
+        assert last is not None
+        sliders = {name: getattr(self.state, name) for name in SLIDERS}
+        settings = last.settings._replace(**sliders)
+        now = last if settings == last.settings else replace(last, settings=settings)
+
+        def draw() -> Parts:
+            can_preview = now is not last and last.graph.n > MOST_NODES
+            if can_preview and (preview := preview_parts(now, last, boxes)):
+                self.is_partial = True
+                return preview
+            # On a large graph the baselines take as long as the plots, so they are sent later.
+            has_slow_baselines = now.graph.n > LARGE_NODES and bool(now.baselines)
+            must_wait = self.is_partial or settings.noise != last.settings.noise
+            parts = self._draw(now, boxes, with_baselines=not (has_slow_baselines and must_wait))
+            self.snapshot = now
+            return parts
+
+        parts = await _run(self._pool, draw)
+        controls = self._with(**sliders) | {"link": self._link(self.snapshot or last)}
+        return self._unsent(parts | {"controls": controls})
+
+    def _draw(self, now: Snapshot, boxes: dict[str, Box], with_baselines: bool = True) -> Parts:
+        self.is_partial, self.pending = not with_baselines, questions.pending(now)
+        return plot_parts(now, boxes) | {"slots": html_parts(now, with_baselines)}
 
     def while_loading(self) -> dict[str, Any]:
         """The last plots stay, and the list of graphs shows the one that is coming."""
         if "controls" not in self.sent:
             return {}
-        return self._unsent(self._with(graph=self.state.graph))
+        return self._unsent({"controls": self._with(graph=self.state.graph)})
 
     def _with(self, **settings: Any) -> dict[str, Any]:
         """The controls as last sent, with some settings changed."""
         last = self.sent["controls"]
-        return {"controls": last | {"settings": last["settings"] | settings}}
+        return last | {"settings": last["settings"] | settings}
 
     def _unsent(self, parts: dict[str, Any]) -> dict[str, Any]:
         def is_sent(name: str, part: Any) -> bool:
@@ -121,9 +121,13 @@ class Updates:
                 self.sent[name] == part if compares else self.sent[name] is part
             )
 
-        unsent = {name: part for name, part in parts.items() if not is_sent(name, part)}
-        self.sent |= unsent
-        return unsent
+        def new(found: Parts) -> Parts:
+            unsent = {name: part for name, part in found.items() if not is_sent(name, part)}
+            self.sent |= unsent
+            return unsent
+
+        slots = parts.pop("slots", {})
+        return new(parts) | {"slots": new(slots)}
 
     def _slots(self, playing: bool) -> dict[str, str]:
         state = self.state
@@ -155,3 +159,15 @@ class Updates:
             "has": [name for name, applies in (has | {"link": not unlinkable}).items() if applies],
             "cannot": {"link": unlinkable} if unlinkable else {},
         }
+
+
+def _pool_for(snapshot: Snapshot) -> ThreadPoolExecutor | None:
+    graph = snapshot.source.graph
+    if remote.is_small(graph) and isinstance(snapshot.own_model, Network | None):
+        return None
+    is_slow = graph.edge_index.shape[1] + graph.n > SLOW_SIZE
+    return threads.LARGE_FRAMES if is_slow else threads.FRAMES
+
+
+async def _run(pool: ThreadPoolExecutor | None, draw: Callable[[], Parts]) -> Parts:
+    return await threads.run(pool, draw) if pool else draw()

@@ -2,7 +2,6 @@
 
 import base64
 import weakref
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -45,7 +44,7 @@ class Uploads:
     def __init__(self, state: State, jobs: Jobs, notify: Callable[[str], None]) -> None:
         self.state, self.jobs, self.notify = state, jobs, notify
         self._arriving: dict[str, bytearray] | None = None
-        self._waiting: deque[dict[str, Any]] = deque()
+        self._waiting: list[dict[str, Any]] = []
         self._draft: Draft | None = None  # that the menus are for
         self._opened: Draft | None = None  # the last one that gave a graph
         self._earlier: list[Earlier] = []
@@ -54,13 +53,15 @@ class Uploads:
         _visitors.add(self)
 
     def receive(self, step: dict[str, Any]) -> None:
-        """The files' names, then each piece, then "done". Or a change to how they are read."""
+        """The files' names, then each piece, then "done". Or "stop", or a change of choices."""
         if "change" in step:
             self._enqueue({"change": step["change"]})
             return
         # Until this step succeeds nothing is arriving, so a failure frees the memory.
         arriving, self._arriving = self._arriving, None
-        if "files" in step:
+        if "stop" in step:
+            self._waiting.clear()
+        elif "files" in step:
             self._arriving = _announced(step["files"])
         elif arriving and "piece" in step:
             # The announced size only allows an early refusal. What arrives is what counts.
@@ -71,11 +72,13 @@ class Uploads:
                 raise InputError("The server is busy with other uploads. Try again in a minute")
             self._arriving = arriving
         elif arriving:
+            # Files that the drop replaces by name need not be read to their end.
+            self._forget(lambda task: "files" in task and task["files"].keys() <= arriving.keys())
             self._enqueue({"files": {name: bytes(arriving.pop(name)) for name in list(arriving)}})
 
     def news(self) -> dict[str, Any]:
         """What the next message tells uploads.js."""
-        self._start()  # for a task that came just as the last job was ending
+        self._start()  # the next task, if the last one has ended
         news: dict[str, Any] = {"uploading": self._arriving is not None}
         if self._menus_changed and not self._waiting:
             news["menus"], self._menus_changed = self._menus(), False
@@ -100,19 +103,25 @@ class Uploads:
 
     def _start(self) -> None:
         if self._waiting:
-            self.jobs.start_slow("upload", "Reading your files…", lambda _: self._work())
+            task = self._waiting[0]
 
-    async def _work(self) -> None:
+            def is_wanted() -> bool:
+                return any(other is task for other in self._waiting)
+
+            self.jobs.start_slow(
+                "upload", "Reading your files…", lambda _: self._work(task), is_wanted
+            )
+
+    def _forget(self, is_over: Callable[[dict[str, Any]], bool]) -> None:
+        self._waiting = [task for task in self._waiting if not is_over(task)]
+
+    async def _work(self, task: dict[str, Any]) -> None:
         """Each task builds on the one before. Only the last one's mistake is worth a notice."""
-        while self._waiting:
-            chosen, task = self.state.graph, self._waiting[0]
-            try:
-                await self._carry_out(task, chosen)
-            except Exception as error:
-                self.jobs.failed(error)
-            finally:
-                self._waiting = deque(other for other in self._waiting if other is not task)
-                self._menus_changed = True
+        try:
+            await self._carry_out(task, self.state.graph)
+        finally:
+            self._forget(lambda other: other is task)
+            self._menus_changed = True
 
     async def _carry_out(self, task: dict[str, Any], chosen: str) -> None:
         draft, change = self._draft, task.get("change", {})

@@ -41,7 +41,7 @@ export class GraphPlot extends Plot {
   }
 
   placesInView() {
-    const {x, y, shown, radius: atRest, density, whole, molecule} = this.picture.scene
+    const {scene: {x, y, shown, radius: atRest, whole, molecule}, density} = this.picture
     const [left, right, low, high] = this.box
     const places = new Map()
     const pad = atRest

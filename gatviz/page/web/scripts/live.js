@@ -90,6 +90,7 @@ export function start(model, el) {
     if (download) file.save(download)
     server.receive(message)
     page.receive(message)
+    page.find(".stop-upload").hidden = !(message.uploading || message.reading)
     if (message.menus) page.showColumnMenus(message.menus)
     if (message.controls) followInAddressBar(page)
   })

@@ -104,7 +104,7 @@ class Stored {
     const has = [...index.sheets[k].has, members > 1 && "members", stops.kind.length > 1 && "kind"]
     if (index.lesson.panels.some(({key}) => key.includes("whatif"))) has.push("storedWhy")
     this.page.receive({
-      scene: scene.scene, frame: this.frame, slots, status: "",
+      ...scene.fixed, ...this.frame, slots, status: "",
       controls: {settings: {...settings}, cannot, stops, members, options: {}, has},
     })
   }

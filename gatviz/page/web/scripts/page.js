@@ -12,7 +12,6 @@ import {Menu} from "./menu.js"
 import {WhyPanel} from "./paths.js"
 import {SHARED} from "./shared.js"
 import {Thumbnails} from "./thumbnails.js"
-import {keepUnchangedLayers} from "./unchanged.js"
 
 const TONES = ["paper", "ink", "muted", "faint", "halo", "strong", "accent"]
 const BRIEF_NOTICE = 4000
@@ -192,7 +191,6 @@ export class Page {
   }
 
   receive({slots = {}, notice, status, download, ...parts}) {
-    if (parts.frame && parts.frame !== this.parts.frame) keepUnchangedLayers(parts.frame, this.parts.frame)
     Object.assign(this.parts, parts)
     Object.assign(this.slots, slots)
     if (notice !== undefined) this.notify(notice)

@@ -3,8 +3,8 @@
 import {SHARED} from "./shared.js"
 
 export class Picture {
-  constructor({scene, frame, blocks, pooled, thumbnails, controls}, settings) {
-    Object.assign(this, {scene, frame, pooled, blocks, thumbnails})
+  constructor({scene, frame, outputs, density, blocks, pooled, thumbnails, controls}, settings) {
+    Object.assign(this, {scene, frame, sentOutputs: outputs, density, pooled, blocks, thumbnails})
     // With thumbnails of their own, the other heads were not sent. They follow a moment after a click.
     const sent = thumbnails ? controls.settings : settings
     this.layer = Math.min(sent.layer, frame.heads.length - 1)
@@ -87,7 +87,7 @@ export class Picture {
 
   // The model's outputs for node i, as it is "now", "before" the edits, and in "truth". Null if not sent.
   outputs(i) {
-    const {outputs} = this.frame
+    const outputs = this.sentOutputs
     if (!outputs || (outputs.node !== null && outputs.node !== this.scene.node[i])) return null
     const start = outputs.node === null ? this.scene.node[i] * outputs.width : 0
     const read = (values) => values && [...values.subarray(start, start + outputs.width)]

@@ -1,7 +1,6 @@
 """The columns that no slider changes: nodes, their places, and which cells there are."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -14,22 +13,15 @@ from gatviz.layout.density import density
 from gatviz.layout.pooling import Box
 from gatviz.layout.spring_layout import node_radius
 from gatviz.page.constants import BITS_DECIMALS
+from gatviz.page.packing import Columns, rounded
 from gatviz.page.window import Window
 from gatviz.state.experiment import Experiment, Roles
-
-Columns = dict[str, Any]
 
 
 def alpha_decimals(cells: Sequence[Cells]) -> int:
     """Enough for the widest row's weights not to round to nothing."""
     widest = max(int(layer.degree.max()) for layer in cells)
     return 3 + (widest > 100) + (widest > 1_000)
-
-
-def rounded(values: Array, decimals: int) -> Array:
-    """Whole multiples of the last digit that the page shows."""
-    whole = np.rint(np.multiply(values, 10**decimals, dtype=float))
-    return whole.astype(np.uint16 if decimals <= 4 else np.uint32)
 
 
 def scene(
@@ -41,7 +33,7 @@ def scene(
     layers: tuple[tuple[str, bool], ...],
     sent: Window,
     decimals: int,
-    image: Columns | None,
+    strips: Columns,
 ) -> Columns:
     """`graph` is the experiment's, less cut edges. `layers` has each one's name and `dense`."""
     nodes = np.arange(graph.n) if sent.nodes is None else sent.nodes
@@ -61,8 +53,7 @@ def scene(
         "radius": molecule["radius"] if molecule else node_radius(graph.n),
         "classes": graph.class_names,
         "colours": colours.class_colours(len(graph.class_names)),
-        "blocks": _runs(graph.labels[arrangement.order]),
-        "typeBlocks": types and _runs(types.of_node[arrangement.order]),
+        **strips,
         "types": types and types.node_types,
         "relations": types and [relation for _, relation, _ in types.relations],
         "node": nodes.astype(np.int32),
@@ -76,13 +67,20 @@ def scene(
         "trainedOn": (roles.training[nodes] + 2 * roles.validation[nodes]).astype(np.uint8),
         "unreliable": unreliable[nodes].astype(np.uint8),
         "shown": None if sent.drawn is None else np.isin(nodes, sent.drawn).astype(np.uint8),
-        "density": image,
         "molecule": molecule,
         "links": [*graph.edge_index.astype(np.int32)] if has_links else None,
         "layers": [
             _edges(graph, cells[k], sent.of_layer(k), nodes, is_dense) | {"name": name}
             for k, (name, is_dense) in enumerate(layers)
         ],
+    }
+
+
+def strips(graph: Graph, arrangement: Arrangement) -> Columns:
+    """Where each class and each type of node starts, along the matrix's sides."""
+    return {
+        "blocks": _runs(graph.labels[arrangement.order]),
+        "typeBlocks": graph.types and _runs(graph.types.of_node[arrangement.order]),
     }
 
 
