@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# The workers already fill the cores, and idle BLAS and torch threads would spin on them.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+EVERYDAY_BROWSER_TESTS = ("test_page.py", "test_controls.py", "test_internals.py")
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
@@ -27,9 +31,11 @@ def data_folder():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.parent.name == "browser":
+        is_in_browser = item.path.parent.name == "browser"
+        if is_in_browser:
             item.add_marker("browser")
-        if "data_folder" in item.fixturenames:
+        is_everyday = item.path.name in EVERYDAY_BROWSER_TESTS or not is_in_browser
+        if "data_folder" in item.fixturenames or not is_everyday:
             item.add_marker("slow")
 
 

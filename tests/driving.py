@@ -143,7 +143,7 @@ class Gatviz:
         slider.scroll_into_view_if_needed()
         box = slider.bounding_box()
         now = slider.evaluate("(s) => (s.value - s.min) / (s.max - s.min)")
-        for along, steps in ((now, 1), (share, 12)):
+        for along, steps in ((now, 1), (share, 3)):
             x = box["x"] + 8 + along * (box["width"] - 16)
             self.page.mouse.move(x, box["y"] + box["height"] / 2, steps=steps)
             if steps == 1:

@@ -9,7 +9,9 @@ from driving import Gatviz, Server, quiet_chromium
 def browser():
     """Playwright occupies this thread's event loop while it is open, and other tests need it."""
     api = pytest.importorskip("playwright.sync_api", reason="needs playwright")
-    names = (os.environ.get("GATVIZ_CHROMIUM"), "chromium", "chromium-browser", "google-chrome")
+    # The headless shell is the same engine, and opens a page in two thirds of the time.
+    usual = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    names = (os.environ.get("GATVIZ_CHROMIUM"), *usual)
     path = next(filter(None, (shutil.which(name) for name in names if name)), None)
     with api.sync_playwright() as playwright:
         path = path or shutil.which(playwright.chromium.executable_path)

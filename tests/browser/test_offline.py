@@ -71,7 +71,7 @@ def test_own_names_stay_text(visit, tmp_path):
     classes = [HOSTILE, "<i>", "b", "c"]
     graph = gatviz.Graph(base.edge_index, base.x, base.y, node_ids=names, class_names=classes)
     network = gatviz.train(graph, epochs=20, heads=2)
-    gatviz.export(tmp_path / "own.html", graph, network)
+    gatviz.export(tmp_path / "own.html", graph, network, megabytes=0.7)
     app, state = visit((tmp_path / "own.html").as_uri()), State.showing(graph, network)
     state.focus, row = 0, state.snapshot().arrangement.rank[0] + 0.5
     assert_shows(app.click("matrix", 3, row), state)

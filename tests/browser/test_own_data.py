@@ -232,7 +232,7 @@ def test_a_pyg_batch_shows_one_graph_at_a_time_live_and_offline(visit, tmp_path)
         model.atoms(batch.x), batch.edge_index, return_attention_weights=True
     )
     expected = sorted(alpha[batch.batch[edges[1]] == 1, 0].tolist())
-    gatviz.export(tmp_path / "batch.html", batch, model)
+    gatviz.export(tmp_path / "batch.html", batch, model, megabytes=0.8)
     (tmp_path / "mine.py").write_text(f"{MOLECULES}\ngatviz.explore(batch, model).servable()")
     with Server.panel(tmp_path, tmp_path / "mine.py") as server:
         for url in (
