@@ -1,5 +1,8 @@
 """Numbers that summarise predictions and attention."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from gatviz.analysis.metrics import Accuracy as Accuracy
@@ -27,6 +30,37 @@ def evenness(cells: Cells, alpha: Array) -> Array:
     """Entropy over its maximum, (heads, softmaxes with a choice): 1 is a plain mean, 0 one cell."""
     sizes = cells.softmax_sizes
     return entropy(alpha, sizes)[:, sizes > 1] / max_entropy(sizes[sizes > 1])
+
+
+def received(cells: Cells, alpha: Array) -> Array:
+    """Σ_i α_ij for each node j. The average node receives 1."""
+    return np.bincount(cells.source, alpha, cells.n)
+
+
+def entropy_share(cells: Cells, alpha: Array) -> Array:
+    """Each node's entropy over its maximum, or NaN where it has only one incoming edge."""
+    sizes = cells.softmax_sizes
+    softmax = np.arange(len(sizes)).repeat(sizes)
+    total = np.bincount(softmax, alpha)[softmax]  # below 1 in one relation of a shared softmax
+    both = np.stack([alpha / np.maximum(total, 1e-30), 1 / sizes[softmax]])
+    bits, most = cells.entropy(both)
+    return np.divide(bits, most, out=np.full(cells.n, np.nan), where=most > 0)
+
+
+class NodeMeasure(NamedTuple):
+    """A number for each node, by which the page, figures and the command can colour it."""
+
+    of: Callable[[Cells, Array], Array]  # from one head's α, (cells,)
+    title: str  # in the page's menu
+    words: str  # beside the colour scale
+    top: float | None = None  # of that scale; None fits it to the values
+
+
+NODE_MEASURES = {
+    "entropy": NodeMeasure(entropy_share, "Entropy", "entropy, as a share of its maximum", top=1),
+    "received": NodeMeasure(received, "Attention received", "attention received"),
+}
+NODE_COLOURS = ("class", "error", *NODE_MEASURES)
 
 
 def uniform(cells: Cells) -> Array:

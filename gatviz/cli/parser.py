@@ -84,7 +84,7 @@ def _add_figure(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--layer", type=int, help="from 0; default: 0")
     group.add_argument("--head", type=number_or_name, help="from 0; default: mean")
     group.add_argument("--scale", choices=["alpha", "relative"])
-    group.add_argument("--colour", choices=["class", "error", "entropy", "received"])
+    group.add_argument("--colour", help="what colours the nodes, such as error or entropy")
     group.add_argument("--near", action="store_true", default=None, help="rings around the focus")
     group.add_argument(
         "--heard", action="store_true", default=None, help="who attends to the focus"

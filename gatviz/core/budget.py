@@ -12,7 +12,6 @@ from gatviz.core.arrays import Array, stored
 from gatviz.core.graph import Graph
 from gatviz.core.parallel import CORES
 from gatviz.core.scorers import Scorer
-from gatviz.core.split import Split
 
 MARGIN = 1.2  # for the small arrays that are not counted
 
@@ -36,9 +35,9 @@ class Reach(NamedTuple):
 
 
 class Budget:
-    def __init__(self, graph: Graph, split: Split, depth: int) -> None:
+    def __init__(self, graph: Graph, train: Array, scored: Array, depth: int) -> None:
         self.graph = graph
-        self.hops = [_hops(graph, mask, depth) for mask in (split.train, split.validation)]
+        self.hops = [_hops(graph, mask, depth) for mask in (train, scored)]
 
     def gigabytes(self, shapes: Sequence[Shape]) -> float:
         """The peak of training these layers, beyond what the graph itself takes."""

@@ -5,6 +5,7 @@ attention is quicker with each head's nodes together, (heads, nodes, f).
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
 import numpy as np
@@ -12,10 +13,32 @@ import numpy as np
 from gatviz.core.arrays import Array
 from gatviz.core.dropout import NO_DROPOUT, Dropout
 from gatviz.core.edges import Edges
-from gatviz.core.parallel import cache_sized, each, is_large
+from gatviz.core.parallel import across_cores, cache_sized, each, is_large, one_blas_thread
 from gatviz.core.scorers import Backward
 
+HALVES_FROM = 80_000  # weights
+
 Attention = Callable[[Array, Array, Dropout], tuple[Array, Array, Backward]]
+
+
+def cores_for(weights: int) -> AbstractContextManager[None]:
+    """Keeps BLAS to one thread during a pass that is large enough to use threads of ours."""
+    return one_blas_thread() if weights >= HALVES_FROM else nullcontext()
+
+
+def in_halves(
+    forward: Callable[[slice], tuple[Array, Array]], heads: int, edges: Edges
+) -> tuple[Array, Array]:
+    """`forward` for all of a layer's heads. It gives (nodes, heads · f) and α (heads, edges).
+
+    On a graph of Cora's size no single step is worth a thread, but half of a whole layer is.
+    """
+    size = heads * len(edges)
+    if heads == 1 or size < HALVES_FROM or is_large(size):
+        return forward(slice(None))
+    halves = slice(heads // 2), slice(heads // 2, heads)
+    outs, alphas = zip(*across_cores(forward, halves), strict=True)
+    return np.hstack(outs), np.vstack(alphas)
 
 
 def head_by_head(

@@ -26,7 +26,7 @@ class Batch:
         read, self.edges = edges.receptive_field(nodes, network.depth)
         if network.classifier:
             self.edges += edges.loops.receptive_field(nodes, 1)[1]
-        self.x, self.y = x[read], graph.labels[nodes]
+        self.nodes, self.x, self.y = nodes, x[read], graph.labels[nodes]
         self._origin = graph, x  # kept alive, because `shared` finds a batch by their ids
 
     @classmethod
@@ -36,8 +36,10 @@ class Batch:
         key = id(graph), id(network.inputs(graph)), reach, mask.tobytes()
         return cls._in_use.get(key) or cls._in_use.setdefault(key, cls(graph, network, mask))
 
-    def score(self, network: Network) -> Score:
-        return cross_entropy(network.forward(self.edges, self.x)[0], self.y)[0]
+    def scores(self, network: Network, *masks: Array) -> list[Score | None]:
+        """From one pass, the score on each mask's nodes. None where the batch has none of them."""
+        logits, parts = network.forward(self.edges, self.x)[0], (m[self.nodes] for m in masks)
+        return [cross_entropy(logits[p], self.y[p])[0] if p.any() else None for p in parts]
 
 
 def cross_entropy(logits: Array, y: Array) -> tuple[Score, Array]:

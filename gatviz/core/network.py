@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from gatviz.core.edges import Edges
 from gatviz.core.elu import elu, elu_backward
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
+from gatviz.core.heads import cores_for, in_halves
 from gatviz.core.layer import Layer
 from gatviz.core.scaling import Scaling
 from gatviz.core.seen import Recognised, Seen
@@ -113,14 +115,23 @@ class Network(Model):
     ) -> tuple[Array, list[Array]]:
         """Run one layer for each item of `edges`. Returns the output and each layer's α."""
         alphas = []
-        for k, (layer, layer_edges) in enumerate(zip(self.layers, edges, strict=False)):
-            out, alpha = layer.forward(layer_edges, h, _temperature(conditions))[:2]
-            if muted := [head for at, head in conditions.muted if at == k and head < layer.heads]:
-                own = layer.own_term(h, len(out))
-                out.reshape(len(out), layer.heads, -1)[:, muted] = own[..., muted, :]
-            h = out if layer is self.layers[-1] else elu(out)
-            alphas.append(alpha)
+        with cores_for(self.layers[0].heads * sum(map(len, edges[:1]))):
+            for k, (layer, layer_edges) in enumerate(zip(self.layers, edges, strict=False)):
+                some_heads = partial(self._layer_output, k, layer_edges, h, conditions)
+                h, alpha = in_halves(some_heads, layer.heads, layer.neighbourhood(layer_edges))
+                alphas.append(alpha)
         return h, alphas
+
+    def _layer_output(
+        self, k: int, edges: Edges, h: Features, conditions: Conditions, heads: slice
+    ) -> tuple[Array, Array]:
+        """What these heads of layer k pass on, and their α."""
+        layer, numbers = self.layers[k].only(heads), range(self.layers[k].heads)[heads]
+        out, alpha = layer.forward(edges, h, _temperature(conditions))[:2]
+        if muted := [place for place, head in enumerate(numbers) if (k, head) in conditions.muted]:
+            own = layer.own_term(h, len(out))
+            out.reshape(len(out), layer.heads, -1)[:, muted] = own[..., muted, :]
+        return out if k == len(self.layers) - 1 else elu(out), alpha
 
     def differentiate(
         self, edges: Sequence[Edges], h: Features, dropout: Dropout = NO_DROPOUT

@@ -19,7 +19,7 @@ from gatviz.core.arrays import Array, slices
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 CACHED_VALUES = 2**17  # about what a core's cache holds, with the temporaries
 PARALLEL_FROM = 300_000  # values; below this, a thread costs more than it saves
-_in_use = threading.Lock()
+_in_use, _limiting = threading.Lock(), threading.Lock()
 
 
 def cache_sized(count: int, values_each: int) -> list[slice]:
@@ -33,15 +33,7 @@ def is_large(values: int) -> bool:
 
 def each(work: Callable[[Any], Any], items: Sequence[Any], values: int) -> list[Any]:
     """`work` for each item; on several cores if together they hold many values."""
-    if not is_large(values):
-        return [work(item) for item in items]
-    results = [None] * len(items)
-
-    def do_share(share: slice) -> None:
-        results[share] = [work(item) for item in items[share]]
-
-    across_cores(do_share, len(items))
-    return results
+    return across_cores(work, items) if is_large(values) else [work(item) for item in items]
 
 
 def in_row_tiles(overwrite: Callable[..., None]) -> Callable[..., Array]:
@@ -58,18 +50,19 @@ def in_row_tiles(overwrite: Callable[..., None]) -> Callable[..., Array]:
     return tiled
 
 
-def across_cores(work: Callable[[slice], None], count: int) -> None:
-    """Share 0 … count among the cores, unless another thread is using them already."""
+def across_cores(work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    """Share the items among the cores, unless another thread is using them already."""
+
+    def do_share(share: slice) -> list[Any]:
+        return [work(item) for item in items[share]]
+
     if not _in_use.acquire(blocking=False):
-        work(slice(None))
-        return
+        return do_share(slice(None))
     try:
-        shares = slices(count, math.ceil(count / CORES))
+        first, *rest = slices(len(items), math.ceil(len(items) / CORES))
         with one_blas_thread():
-            others = [_pool(os.getpid()).submit(work, share) for share in shares[1:]]
-            work(shares[0])
-            for other in others:
-                other.result()
+            others = [_pool(os.getpid()).submit(do_share, share) for share in rest]
+            return do_share(first) + [result for other in others for result in other.result()]
     finally:
         _in_use.release()
 
@@ -83,8 +76,15 @@ def _pool(process: int) -> ThreadPoolExecutor:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS's own threads spin while idle, and would take the cores from ours."""
-    with _blas().limit(limits=1):
+    # Only one caller at a time sets the limit, or the last to end could restore another's.
+    if not _limiting.acquire(blocking=False):
         yield
+        return
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _limiting.release()
 
 
 @cache

@@ -1,11 +1,13 @@
 """When training should end, and which network it should keep."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from gatviz.core.arrays import Array
 from gatviz.core.layer import Layer
-from gatviz.core.loss import Batch, Score
+from gatviz.core.loss import Score
 from gatviz.core.network import Network
 
 AVERAGED_EPOCHS = 10
@@ -18,9 +20,9 @@ class EarlyStopping:
     Where one class outnumbers the rest, accuracy says little, so only the loss counts.
     """
 
-    def __init__(self, validation: Batch, patience: int) -> None:
-        self.validation, self.patience = validation, patience
-        self.by_loss = np.bincount(validation.y).max() > UNBALANCED_ABOVE * len(validation.y)
+    def __init__(self, labels: Array, patience: int) -> None:
+        self.patience = patience
+        self.by_loss = np.bincount(labels).max() > UNBALANCED_ABOVE * len(labels)
         self.best: list[tuple[Score, Network]] = []
         self.least_loss, self.waited = np.inf, 0
 
@@ -34,14 +36,14 @@ class EarlyStopping:
         del self.best[AVERAGED_EPOCHS:]
         return self.waited >= self.patience
 
-    def result(self) -> tuple[Score, Network]:
+    def result(self, validate: Callable[[Network], Score | None]) -> Network:
         """The mean of the best epochs' weights, which owes less to luck than the very best."""
         scores, networks = zip(*self.best, strict=True)
         layers = zip(*(network.layers for network in networks), strict=True)
         mean = replace(networks[0], layers=tuple(map(_mean, layers)))
-        score = self.validation.score(mean)
+        score = validate(mean)
         # The mean of weights that lie far apart can be a poor network.
-        return (score, mean) if self._merit(score) > self._merit(scores[0]) - 0.02 else self.best[0]
+        return mean if score and self._merit(score) > self._merit(scores[0]) - 0.02 else networks[0]
 
     def _merit(self, score: Score) -> float:
         return -score.loss if self.by_loss else score.accuracy

@@ -117,11 +117,11 @@ def training(
 ) -> Iterator[Epoch]:
     """Yield the untrained network as epoch 0, then the state after each step.
 
-    `Epoch.train` costs one more forward pass, which `watched=False` saves. The networks are the
-    same either way.
+    `watched=False` saves the work of scoring the training nodes. The networks are the same.
     """
     split = split or split_of(graph)
-    _check_memory(graph, recipe, split)
+    to_score = split.validation | (split.train & watched)
+    _check_memory(Budget(graph, split.train, to_score, recipe.layers), recipe)
     seen = Seen.of(graph, split.train | split.validation)
     network = replace(untrained(graph, recipe), seen=seen, private_columns=private_columns(graph))
     given = {name: value for name, value in vars(recipe).items() if value is not None}
@@ -130,26 +130,31 @@ def training(
     dropout = Dropout(settings["dropout"], np.random.default_rng([recipe.seed, 1]))
     adam = Adam(network, settings["learning_rate"], settings["weight_decay"])
     train = Batch.shared(graph, network, split.train)
-    validation = Batch.shared(graph, network, split.validation) if split.validation.any() else None
-    patience = int(settings["patience"])
-    stopping = EarlyStopping(validation, patience) if recipe.epochs is None and validation else None
+    scored = Batch.shared(graph, network, to_score) if to_score.any() else None
+    stopping = None
+    if recipe.epochs is None and split.validation.any():
+        stopping = EarlyStopping(graph.labels[split.validation], int(settings["patience"]))
     default_epochs = MAX_EPOCHS if stopping else EPOCHS_WITHOUT_VALIDATION
     last = default_epochs if recipe.epochs is None else recipe.epochs
+
+    def measured(number: int, network: Network) -> Epoch:
+        scores = scored.scores(network, split.train, split.validation) if scored else (None, None)
+        return Epoch(number, network, scores[0] or NOT_MEASURED, scores[1])
 
     for number in range(last + 1):
         if number:
             network = adam.step(network, _gradients(network, train, dropout))
-        score = validation.score(network) if validation else None
+        epoch = measured(number, network)
+        score = epoch.validation
         if stopping and score and (stopping.is_due(network, score) or number == last):
-            (score, network), last = stopping.result(), number
-        yield Epoch(number, network, train.score(network) if watched else NOT_MEASURED, score)
-        if number == last:
+            yield measured(number, stopping.result(lambda mean: measured(0, mean).validation))
             return
+        yield epoch
 
 
-def _check_memory(graph: Graph, recipe: Recipe, split: Split) -> None:
+def _check_memory(budget: Budget, recipe: Recipe) -> None:
     """Refuse a recipe that would outgrow its memory, and name a smaller one that fits."""
-    budget = Budget(graph, split, recipe.layers)
+    graph = budget.graph
     needed = budget.gigabytes(_shapes(graph, recipe))
     if needed <= recipe.gigabytes:
         return

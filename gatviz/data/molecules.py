@@ -10,6 +10,7 @@ from gatviz.core.arrays import Array, Features, dense, frozen
 from gatviz.core.errors import InputError
 
 MAX_ATOMS = 200_000  # so that laying them out takes seconds, not minutes
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def from_smiles(
@@ -31,7 +32,7 @@ def from_smiles(
         if molecule is None:
             report.append(f"{mismatch} {text[:60]!r}")
             return {}
-        names[nodes] = [atom.GetSymbol() for atom in molecule.GetAtoms()]
+        names[nodes] = [_symbol(atom) for atom in molecule.GetAtoms()]
         positions[nodes] = molecule.GetConformer().GetPositions()[:, :2]
         for bond in molecule.GetBonds():
             ends = nodes[[bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()]]
@@ -43,6 +44,13 @@ def from_smiles(
     report.append("Molecules: elements, bonds and layout from smiles")
     bonds = frozen(np.array([orders.get(pair, 0.0) for pair in pairs]))
     return {"names": names, "positions": positions, "bonds": bonds}
+
+
+def _symbol(atom: Any) -> str:
+    """The element with its formal charge, such as N⁺ or Fe³⁺."""
+    charge = atom.GetFormalCharge()
+    size = str(abs(charge)).translate(SUPERSCRIPTS) if abs(charge) > 1 else ""
+    return atom.GetSymbol() + size + "⁺" * (charge > 0) + "⁻" * (charge < 0)
 
 
 def _drawn(smiles: str, atoms: int) -> Any:

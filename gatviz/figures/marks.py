@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gatviz.analysis.measures import NODE_MEASURES
 from gatviz.core.arrays import Array
 
 
@@ -67,8 +68,7 @@ WORDS = {
     "relative_pooled": "furthest from 1 in each block",
     "density": "commonest class; darker where nodes are denser",
     "error": "error",
-    "entropy": "entropy, as a share of its maximum",
-    "received": "attention received",
+    **{name: measure.words for name, measure in NODE_MEASURES.items()},
     "value": "predicted value",
     "readout": "readout attention",
     "readout_relative": "readout α × nodes (1 is a plain mean)",

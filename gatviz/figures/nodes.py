@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.path import Path
 
+from gatviz.analysis.measures import NODE_MEASURES
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.core.graph import UNLABELLED
@@ -67,10 +68,8 @@ def _quantity(shown: Selection, theme: str) -> tuple[Array, Scale]:
             raise InputError('colour="error" needs a prediction and a true answer for the nodes')
         values = np.where(prediction.known, prediction.error, np.nan)[shown.nodes]
     else:
-        measure = quantities.entropy_share if shown.colour == "entropy" else quantities.received
-        values = measure(shown.weights.cells, shown.weights.alpha)
-    top = 1 if shown.colour == "entropy" else quantities.fitted_top(values)
-    return values, node_scale(shown.colour, theme, 0, top)
+        values = NODE_MEASURES[shown.colour].of(shown.weights.cells, shown.weights.alpha)
+    return values, node_scale(shown.colour, theme, 0, quantities.node_top(shown.colour, values))
 
 
 def draw_nodes(

@@ -4,27 +4,16 @@ import math
 
 import numpy as np
 
+from gatviz.analysis.measures import NODE_MEASURES
 from gatviz.core.arrays import Array
-from gatviz.core.cells import Cells
 
 SCALES = ("alpha", "relative")
-COLOURS = ("class", "error", "entropy", "received")
 ROUND_NUMBERS = (1, 1.5, 2, 3, 4, 5, 6, 8, 10)
 
 
-def received(cells: Cells, alpha: Array) -> Array:
-    """Σ_i α_ij for each node j, from one head's α (cells,). The average node receives 1."""
-    return np.bincount(cells.source, alpha, cells.n)
-
-
-def entropy_share(cells: Cells, alpha: Array) -> Array:
-    """Each node's entropy over its maximum, or NaN where it has only one incoming edge."""
-    sizes = cells.softmax_sizes
-    softmax = np.arange(len(sizes)).repeat(sizes)
-    total = np.bincount(softmax, alpha)[softmax]  # below 1 in one relation of a shared softmax
-    both = np.stack([alpha / np.maximum(total, 1e-30), 1 / sizes[softmax]])
-    bits, most = cells.entropy(both)
-    return np.divide(bits, most, out=np.full(cells.n, np.nan), where=most > 0)
+def node_top(colour: str, values: Array) -> float:
+    """The top of the scale on which `colour` shows these values."""
+    return (colour in NODE_MEASURES and NODE_MEASURES[colour].top) or fitted_top(values)
 
 
 def fitted_top(values: Array) -> float:

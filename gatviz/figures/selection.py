@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from gatviz.analysis.measures import NODE_COLOURS
 from gatviz.core import batches
 from gatviz.core.arrays import Array
 from gatviz.core.cells import Cells
@@ -16,7 +17,7 @@ from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
 from gatviz.core.trace import LayerTrace, Trace
 from gatviz.figures.lettering import LONGEST_NAME, printable
-from gatviz.figures.quantities import COLOURS, SCALES, fitted_top
+from gatviz.figures.quantities import SCALES, fitted_top
 from gatviz.layout.arrangement import Arrangement, arrange, in_unit_square, row_order
 
 # By graph, then by member and `springs`, so that a grid of layers and heads is laid out once.
@@ -60,7 +61,7 @@ class Selection:
             kind = type(self.trace).__name__
             raise InputError(f"Pass the result of gatviz.trace or gatviz.explain, not a {kind}")
         _one_of("scale", self.scale, SCALES)
-        _one_of("colour", self.colour, COLOURS)
+        _one_of("colour", self.colour, NODE_COLOURS)
         if (self.heard or self.near) and self.focus is None:
             raise InputError("heard and near show one node's attention: choose it with focus")
         if self.arrangement is not None and len(self.arrangement.order) != self.graph.n:

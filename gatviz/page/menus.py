@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from gatviz.analysis.measures import NODE_MEASURES
 from gatviz.core.network import Network
 from gatviz.state.snapshot import Snapshot
 
 COLOUR_TITLES = {
     "class": "Truth and prediction",
     "error": "Error",
-    "entropy": "Entropy",
-    "received": "Attention received",
+    **{name: measure.title for name, measure in NODE_MEASURES.items()},
     "readout": "Readout attention",
 }
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gatviz.analysis.measures import NODE_MEASURES
 from gatviz.core.arrays import Array
 from gatviz.core.cells import Cells
 from gatviz.core.prediction import Prediction, Values
@@ -43,17 +44,12 @@ def tints(
         assert prediction is not None
         discs = [np.where(prediction.known, prediction.error, np.nan)]
     else:
-        measure = quantities.entropy_share if colour == "entropy" else quantities.received
+        measure = NODE_MEASURES[colour].of
         discs = [
             np.array([measure(layer, head) for head in heads.alpha]).reshape(-1, layer.n)
             for heads, layer in zip(layers, cells, strict=True)
         ]
-    return Tints(
-        colour,
-        0,
-        1 if colour == "entropy" else quantities.fitted_top(np.hstack([*map(np.ravel, discs)])),
-        discs,
-    )
+    return Tints(colour, 0, quantities.node_top(colour, np.hstack([*map(np.ravel, discs)])), discs)
 
 
 def columns(shades: Tints, sent: Window) -> Columns:

@@ -197,7 +197,7 @@ class Experiment:
 
 def _roles(graph: Graph, model: Model) -> Roles:
     labelled = graph.labels != UNLABELLED
-    if graph.targets is not None and len(graph.targets) == graph.n:
+    if graph.y is None and graph.targets is not None and len(graph.targets) == graph.n:
         labelled |= ~np.isnan(graph.targets).all(axis=1)
     used, stopping = model.trained_on(graph) & labelled, graph.val_mask
     if stopping is None and isinstance(model, Network):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gatviz.analysis.measures import Accuracy, accuracy
+from gatviz.analysis.measures import NODE_MEASURES, Accuracy, accuracy
 from gatviz.core.arrays import Array, Features
 from gatviz.core.cells import Cells
 from gatviz.core.graph import Graph
@@ -232,7 +232,7 @@ class Snapshot:
         applies = {
             "error": self.prediction is not None and self.prediction.known.any(),
             "readout": self.trace.readouts,
-        } | dict.fromkeys(("entropy", "received"), self.trace.layers)
+        } | dict.fromkeys(NODE_MEASURES, self.trace.layers)
         return ["class", *(name for name, does in applies.items() if does)]
 
     @property

@@ -6,7 +6,7 @@ from typing import Any
 
 import param
 
-from gatviz.analysis.measures import Accuracy
+from gatviz.analysis.measures import NODE_COLOURS, Accuracy
 from gatviz.core.errors import InputError
 from gatviz.core.scorers import SCORERS
 from gatviz.core.trace import Trace
@@ -24,7 +24,7 @@ OWN, UPLOAD = "own", "upload"  # the graph given to explore(), and one dropped o
 KINDS = [kind for kind, scorer in SCORERS.items() if scorer.vectors]
 PANELS = ["", "how", "arithmetic", "matters", "whatif", "train", "lessons", "data", "share"]
 SCALES = ["alpha", "fit", "relative"]  # α from 0 to 1; from 0 to the largest; α × degree
-COLOURS = ["class", "error", "entropy", "received", "readout"]
+COLOURS = [*NODE_COLOURS, "readout"]
 DEFAULT_HEADS, MAX_HEADS = 4, 8
 # Other graphs open with the paper's eight.
 OPENING_HEADS = dict.fromkeys(("communities", "plain", "karate"), DEFAULT_HEADS) | {"lookup": 1}

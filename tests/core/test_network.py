@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import block_graph, dense_alpha, graphs, in_float64, random_graph
+from threadpoolctl import threadpool_info
 
 import gatviz
 from gatviz.core.dropout import Dropout
@@ -91,6 +92,19 @@ def test_threads_and_small_pieces_give_the_same_result(kind, monkeypatch):
     np.testing.assert_allclose(gradients(), whole_gradients, atol=1e-9)
     np.testing.assert_allclose(pieces.logits, whole.logits, atol=1e-12)
     np.testing.assert_allclose(pieces.layers[0].alpha, whole.layers[0].alpha, atol=1e-12)
+
+
+@pytest.mark.parametrize("kind", SCORERS)
+def test_a_layer_in_two_halves_gives_the_same_result(kind, monkeypatch):
+    graph = block_graph(60)
+    network = in_float64(graph, kind=kind, layers=3, heads=5, skip=True)
+    conditions = Conditions(0.5, muted=frozenset({(0, 1), (0, 2), (1, 4)}))
+    whole, threads = network.run(graph, conditions), threadpool_info()
+    monkeypatch.setattr("gatviz.core.heads.HALVES_FROM", 0)
+    halves = network.run(graph, conditions)
+    np.testing.assert_allclose(halves.logits, whole.logits, atol=1e-12)
+    np.testing.assert_allclose(halves.layers[1].alpha, whole.layers[1].alpha, atol=1e-12)
+    assert threadpool_info() == threads
 
 
 def test_rows_are_targets_and_an_isolated_node_attends_to_itself():

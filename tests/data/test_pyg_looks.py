@@ -43,6 +43,10 @@ def test_molecules_from_smiles():
     assert_allclose(radii, 1.5, atol=1e-3)
 
 
+def test_atoms_carry_their_formal_charges():
+    assert convert(from_smiles("C[N+](=O)[O-].[Fe+3]")).names == ["C", "N⁺", "O", "O⁻", "Fe³⁺"]
+
+
 @pytest.mark.parametrize("smiles", ["CC(C)O", "CC", "not a molecule"])
 def test_a_smiles_that_is_not_the_graph_draws_nothing(smiles):
     data = from_smiles("CCCO")

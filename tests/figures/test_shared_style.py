@@ -8,6 +8,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.markers import MarkerStyle
 from scipy import stats
 
+from gatviz.analysis import measures
 from gatviz.core.cells import Cells
 from gatviz.figures import colours, marks, quantities
 from gatviz.layout.density import Density
@@ -46,9 +47,9 @@ def test_a_density_image_is_clear_where_there_are_no_nodes():
 
 def test_node_quantities():
     cells, alpha = Cells(np.array([[0, 1, 2, 1], [0, 0, 0, 1]]), 3), np.array([0.5, 0.3, 0.2, 1])
-    assert quantities.received(cells, alpha) == pytest.approx([0.5, 1.3, 0.2])
+    assert measures.received(cells, alpha) == pytest.approx([0.5, 1.3, 0.2])
     expected = [stats.entropy(alpha[:3], base=3), np.nan, np.nan]
-    assert quantities.entropy_share(cells, alpha) == pytest.approx(expected, nan_ok=True)
+    assert measures.entropy_share(cells, alpha) == pytest.approx(expected, nan_ok=True)
 
 
 @pytest.mark.parametrize(("largest", "top"), [(0, 1), (1.00001, 1), (0.61, 0.8), (0.013, 0.015)])

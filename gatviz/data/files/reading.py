@@ -32,7 +32,7 @@ def read_sources(source: Any, nodes: Any, choices: Choices) -> Graph:
     """`source` holds the edges and `nodes` any node table. Each is a path or is in memory."""
     reader = Reader(choices)
     if nodes is None and isinstance(source, str | PathLike):
-        return reader.files(dict([_file(source)]))
+        return reader.files(dict([name_and_content(source)]))
     edges = reader.given("The edge table", source, 0)
     name = Path(source).name if isinstance(source, str | PathLike) else "Your graph"
     if nodes is None:
@@ -80,7 +80,7 @@ class Reader:
             return matrix.from_array("The matrix", source)
         if not isinstance(source, str | PathLike):
             raise InputError(f"{title} must be a path or a DataFrame, not {type(source).__name__}")
-        name, content, _ = _opened(*_file(source), alone=False)
+        name, content, _ = _opened(*name_and_content(source), alone=False)
         return self._paired(self._tables(name, content), spare=True)[sheet]
 
     def joined(self, name: str, edges: Table | Frame | Links, nodes: Table | Frame | None) -> Graph:
@@ -187,7 +187,7 @@ def _opened(name: str, content: bytes, alone: bool) -> tuple[str, bytes, str]:
     return name, content, kind
 
 
-def _file(source: str | PathLike) -> tuple[str, bytes]:
+def name_and_content(source: str | PathLike) -> tuple[str, bytes]:
     path = Path(source)
     shown = one_line(str(path))
     try:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,6 +15,7 @@ from gatviz.core.trace import AS_TRAINED, Conditions, Trace, TrainedElsewhere
 from gatviz.data import limits
 from gatviz.data.files import archives
 from gatviz.data.files.messages import counted
+from gatviz.data.files.reading import name_and_content
 from gatviz.data.files.tables import read_table
 from gatviz.models import outputs
 from gatviz.models.recorded import placing
@@ -159,13 +159,7 @@ def recorded(
     output  What `logits` holds, if not logits: "probabilities", "values" or "labels".
     """
     if isinstance(layers, str | os.PathLike):
-        path = Path(layers)
-        try:
-            limits.check(path.name, path.stat().st_size, limits.MAX_BYTES, "bytes")
-            content = path.read_bytes()
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}") from error
-        layers = recorded_table.from_table(read_table(path.name, content))
+        layers = recorded_table.from_table(read_table(*name_and_content(layers)))
     elif hasattr(layers, "columns"):
         layers = recorded_table.from_frame(layers)
     elif isinstance(layers, Mapping) or is_matrix(layers):
