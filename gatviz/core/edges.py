@@ -73,13 +73,15 @@ class Edges:
         """Σ_j values_ij for each target i."""
         if values.ndim == 2 and self.n_targets < FEW_ROWS:
             return np.add.reduceat(values, self.row_start, axis=1)
-        if values.shape == (1, len(self)):
-            return self.sum_to_targets(values, np.ones((1, self.n_sources), values.dtype))
-        return _sum(self._by_target, values)
+        if values.ndim == 2:
+            return self.sum_to_targets(values, np.ones((len(values), self.n_sources), values.dtype))
+        return np.stack([self._by_target @ head for head in values])
 
     def column_sum(self, values: Array) -> Array:
         """Σ_i values_ij for each source j."""
-        return _sum(self._by_source, values)
+        if values.ndim == 2:
+            return self.sum_to_sources(values, np.ones((len(values), self.n_targets), values.dtype))
+        return np.stack([self._by_source @ head for head in values])
 
     @cached_property
     def _by_target(self) -> sparse.csr_array:
@@ -135,9 +137,3 @@ def _incidence(ends: Array, nodes: int) -> sparse.csc_array:
     """(nodes, edges), with a 1 at each edge's end."""
     ones, columns = np.ones(len(ends), np.float32), np.arange(len(ends) + 1, dtype=np.int32)
     return sparse.csc_array((ones, ends.astype(np.int32), columns), (nodes, len(ends)))
-
-
-def _sum(incidence: sparse.sparray, values: Array) -> Array:
-    if values.ndim == 2:
-        return (incidence @ values.T).T
-    return np.stack([incidence @ head for head in values])

@@ -10,13 +10,14 @@ from functools import cache
 
 import numpy as np
 
-from gatviz.core.arrays import Array
+from gatviz.core.arrays import Array, slices
 from gatviz.core.dropout import NO_DROPOUT, Dropout
 from gatviz.core.edges import Edges
 from gatviz.core.parallel import across_cores, cache_sized, each, is_large, one_blas_thread
 from gatviz.core.scorers import Backward
 
 HALVES_FROM = 80_000  # weights
+TRAINING_WORK = 3  # with dropout and a backward pass, a weight costs this many times as much
 
 Attention = Callable[[Array, Array, Dropout], tuple[Array, Array, Backward]]
 
@@ -50,8 +51,12 @@ def head_by_head(
     """
     _, heads, _, f = z.shape
     groups, size = cache_sized(heads, len(edges)), heads * len(edges)
+    if dropout:
+        size *= TRAINING_WORK
     if len(groups) == 1 and not is_large(size):
         return attention(z, a, dropout or NO_DROPOUT)
+    if is_large(size):  # an even number of equal groups keeps two cores equally busy
+        groups = slices(heads, -(-heads // (len(groups) + len(groups) % 2)))
     dropouts = (dropout or NO_DROPOUT).split(len(groups))
     mixed = np.empty((heads, edges.n_targets, f), z.dtype)
     alpha = np.empty((heads, len(edges)), z.dtype)

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from functools import cache, wraps
 from typing import Any
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from gatviz.core.arrays import Array, slices
@@ -20,6 +21,10 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 CACHED_VALUES = 2**17  # about what a core's cache holds, with the temporaries
 PARALLEL_FROM = 300_000  # values; below this, a thread costs more than it saves
 _in_use, _limiting = threading.Lock(), threading.Lock()
+
+# Linux's allocator keeps up to twice the largest block that it has freed, and returns the rest to
+# the system. Without this block, getting that memory back takes up to a quarter of an epoch.
+np.empty(32_000_000, np.uint8)
 
 
 def cache_sized(count: int, values_each: int) -> list[slice]:

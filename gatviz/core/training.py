@@ -12,6 +12,7 @@ from gatviz.core.budget import Budget, Shape
 from gatviz.core.dropout import Dropout
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
+from gatviz.core.heads import cores_for
 from gatviz.core.layer import Layer
 from gatviz.core.loss import Batch, Score, cross_entropy
 from gatviz.core.network import Network
@@ -178,5 +179,6 @@ def _check_memory(budget: Budget, recipe: Recipe) -> None:
 
 def _gradients(network: Network, batch: Batch, dropout: Dropout) -> list[tuple[Array, ...]]:
     """The backward pass's large arrays end with this call, so a paused run holds none."""
-    logits, backward = network.differentiate(batch.edges, batch.x, dropout)
-    return backward(cross_entropy(logits, batch.y)[1])
+    with cores_for(network.layers[0].heads * len(batch.edges[0])):
+        logits, backward = network.differentiate(batch.edges, batch.x, dropout)
+        return backward(cross_entropy(logits, batch.y)[1])
