@@ -4,6 +4,7 @@ import asyncio
 import base64
 import contextlib
 import io
+import itertools
 import multiprocessing
 import tempfile
 import time
@@ -101,6 +102,22 @@ async def heavy(url: str, long_list: bytes, labelled: bytes) -> dict[str, tuple[
     visitor.leave()
     visitor = await Visitor().arrive(url, "graph=cora")
     async with period("Watches Cora train live"):
+        await visitor.ask("train", "play")
+        await watch(visitor)
+    visitor.leave()
+
+    visitor = await Visitor().arrive(url)
+    await upload(visitor, "graph.npz", labelled)
+    await visitor.settled()
+    async with period("Explains node after node of 20,000"):
+        for node in itertools.count():
+            await visitor.ask("set", {"panel": "whatif", "focus": node})
+            await visitor.settled()
+    async with period("Asks whether attention matters there", 20):
+        await visitor.ask("set", {"panel": "matters"})
+        await visitor.settled()
+    async with period("Watches those 20,000 nodes train live"):
+        await visitor.ask("set", {"panel": "train"})
         await visitor.ask("train", "play")
         await watch(visitor)
     visitor.leave()

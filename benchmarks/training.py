@@ -15,10 +15,12 @@ from gatviz.core.training import FOR_COLUMNS, FOR_WORDS
 
 warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
 
-# Each graph with its epochs. On the last two, training reads nearly every edge.
+# Each graph with its epochs. On all but the first, training reads nearly every edge.
 GRAPHS = {
     "Cora": (lambda: gatviz.load("cora"), 60),
     "Minesweeper": (lambda: gatviz.load("minesweeper"), 25),
+    "400 nodes of degree 6, 64 features": (lambda: communities(400, 6), 100),
+    "2,500 nodes of degree 12, 64 features": (lambda: communities(2_500, 12), 40),
     "7,000 nodes of degree 24, 64 features": (lambda: communities(7_000, 24), 12),
 }
 
