@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 NAMES = ["forward", "training", "tracing", "explaining", "layout", "figures", "growth"]
-NAMES += ["page", "link", "hall", "heavy", "waiting", "paper", "heterophily"]
+NAMES += ["page", "link", "hall", "heavy", "waiting", "own_data", "paper", "heterophily"]
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:

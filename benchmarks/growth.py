@@ -14,14 +14,9 @@ from torch_geometric.nn.models import GAT
 
 import gatviz
 from benchmarks.graphs import communities
-from benchmarks.timing import heading, interleaved, ms, row, times
+from benchmarks.timing import command, heading, interleaved, ms, row, times
 
 NODES = 2_000
-
-
-def command(*arguments):
-    words = [sys.executable, "-m", "gatviz", *map(str, arguments)]
-    return lambda: subprocess.run(words, check=True, capture_output=True)
 
 
 def jobs(folder: Path, n: int) -> dict:

@@ -47,12 +47,13 @@ def labelled_graph(nodes: int) -> bytes:
     return file.getvalue()
 
 
-async def upload(visitor: Visitor, name: str, content: bytes) -> None:
-    await visitor.ask("upload", {"files": [[name, len(content)]]})
-    for start in range(0, len(content), PIECE_BYTES):
-        piece = base64.b64encode(content[start : start + PIECE_BYTES]).decode()
-        await visitor.ask("upload", {"name": name, "piece": piece})
-        await asyncio.sleep(PIECE_BYTES * 8 / 200e6)  # a link of 200 Mbit/s
+async def upload(visitor: Visitor, files: dict[str, bytes]) -> None:
+    await visitor.ask("upload", {"files": [[name, len(file)] for name, file in files.items()]})
+    for name, content in files.items():
+        for start in range(0, len(content), PIECE_BYTES):
+            piece = base64.b64encode(content[start : start + PIECE_BYTES]).decode()
+            await visitor.ask("upload", {"name": name, "piece": piece})
+            await asyncio.sleep(len(piece) * 8 / 270e6)  # a link of 270 Mbit/s
     await visitor.ask("upload", {"done": True})
 
 
@@ -75,7 +76,7 @@ async def heavy(url: str, long_list: bytes, labelled: bytes) -> dict[str, tuple[
         await asyncio.sleep(6)
     visitor = await Visitor().arrive(url)
     async with period(f"Sends an edge list of {len(long_list) / 1e6:.0f} MB", 60):
-        await upload(visitor, "edges.csv", long_list)
+        await upload(visitor, {"edges.csv": long_list})
     async with period("Has it read, while a third visitor opens Cora", 30):
         started = time.perf_counter()
         cora = await (await Visitor().arrive(url, "graph=cora")).settled()
@@ -92,7 +93,7 @@ async def heavy(url: str, long_list: bytes, labelled: bytes) -> dict[str, tuple[
 
     visitor = await Visitor().arrive(url)
     async with period("Uploads 20,000 nodes, which are laid out and trained on"):
-        await upload(visitor, "graph.npz", labelled)
+        await upload(visitor, {"graph.npz": labelled})
         await watch(visitor)
     visitor.leave()
 
@@ -107,7 +108,7 @@ async def heavy(url: str, long_list: bytes, labelled: bytes) -> dict[str, tuple[
     visitor.leave()
 
     visitor = await Visitor().arrive(url)
-    await upload(visitor, "graph.npz", labelled)
+    await upload(visitor, {"graph.npz": labelled})
     await visitor.settled()
     async with period("Explains node after node of 20,000"):
         for node in itertools.count():

@@ -1,6 +1,8 @@
 """Fair timing, and tables."""
 
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 
@@ -24,6 +26,11 @@ def interleaved(
                 turn.append(time.perf_counter() - started)
             times[name].append(statistics.median(turn))
     return {name: statistics.median(turns) for name, turns in times.items()}
+
+
+def command(*arguments: object) -> Callable[[], object]:
+    words = [sys.executable, "-m", "gatviz", *map(str, arguments)]
+    return lambda: subprocess.run(words, check=True, capture_output=True)
 
 
 def ms(seconds: float) -> str:
