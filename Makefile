@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: run test lint benchmarks
+.PHONY: run test test-slow lint benchmarks
 
 run: .venv/app
 	$(BIN)/panel serve app --address 127.0.0.1
 
 test: .venv/test
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/test
+	$(PYTEST) -m slow
 
 lint: .venv/dev node_modules
 	$(BIN)/ruff check .

@@ -28,6 +28,7 @@ TALLEST = 1.3  # its plot's height over its width
 FITTED = "gatviz"  # marks an Axes in a figure that we made, and may resize
 THINNEST = 0.2  # points; a thinner line vanishes in print
 MOST_VECTORS = 12_000  # a collection with more marks is rasterised, to keep files small
+FEW_LINES, JOINED_LINES = 1_000, 32
 
 
 class Sheet(Artist):
@@ -153,9 +154,13 @@ class Sheet(Artist):
 
     def lines(self, z: Array, width: Any, **style: Any) -> None:
         """A line through each row of places."""
-        if len(z):
+        if count := len(z):
+            if count > FEW_LINES and "array" not in style and np.isscalar(width):
+                # Matplotlib is slow for each line, so lines that look alike are joined, with gaps.
+                z = np.pad(z, ((0, -count % JOINED_LINES), (0, 1)), constant_values=np.nan)
+                z = z.reshape(-1, JOINED_LINES * z.shape[1])
             points: Any = coordinates(np.ascontiguousarray(z))
-            self.add(LineCollection(points, **style), len(z), width=width)
+            self.add(LineCollection(points, **style), count, width=width)
 
     def reserve(self, z: Array) -> None:
         """Keep labels off these places."""

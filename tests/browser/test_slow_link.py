@@ -82,3 +82,18 @@ def test_opening_takes_under_900_kB_and_a_second_visit_far_less(server, site, vi
             assert first < 900_000
             assert link.carried["down"] - first < 100_000
             app.page.context.close()
+
+
+def test_an_upload_can_be_stopped_and_the_next_one_opens(server, visit, tmp_path):
+    (tmp_path / "long.csv").write_text("source,target\n" + "first,second\n" * 2_000_000)
+    (tmp_path / "short.csv").write_text("source,target\na,b\nb,c\n")
+    with SlowLink(server, megabits=20) as link:
+        app = visit(f"{link.url}?graph=communities&panel=data")
+        assert not app(".stop-upload").is_visible()
+        app(".drop input").set_input_files(tmp_path / "long.csv")
+        app.press("Stop loading these files")
+        assert link.carried["up"] < 13e6
+        assert (app(".stop-upload").is_visible(), app.notice()) == (False, "")
+        assert app('[data-field="graph"]').input_value() == "communities"
+        assert len(app.upload(tmp_path / "short.csv").columns("graph", "rings")["x"]) == 3
+        app.page.context.close()
