@@ -14,7 +14,7 @@ OUTPUTS = ("logits", "probabilities", "values", "labels", "none")
 SMALLEST = 1e-30  # stands in for a probability of 0, whose logarithm is not finite
 FEW = 8  # fewer quantities than this may all be 0, 1 or -1 by chance
 UNCLEAR = (
-    "No predictions are shown, since y does not say what the model's output means. "
+    "No predictions are shown, since the data does not say what the model's output means. "
     "Pass output='logits', 'probabilities', 'values' or 'labels', or 'none' for embeddings."
 )
 

@@ -180,6 +180,10 @@ def test_quantities_are_nodes_only_when_asked(rows):
     assert upload(rows, ends=ends).edge_count >= 2
 
 
+def test_numbers_under_the_heading_of_an_id_are_nodes():
+    assert upload("author,paper_id\nann,101\nbo,101\nann,102").n == 4
+
+
 def test_a_bipartite_list_with_ratings():
     rows = [f"{k % 9},{100 + k},{k % 7}" for k in range(40)]
     assert upload("\n".join(["user,item,rating", *rows])).n == 49

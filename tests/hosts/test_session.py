@@ -103,6 +103,29 @@ def test_a_read_that_is_stopped_or_replaced_holds_nothing_up(then, monkeypatch):
     asyncio.run(scenario())
 
 
+def test_a_read_that_ends_just_after_it_is_stopped_changes_nothing():
+    async def scenario():
+        client = Client()
+        await client.ask(*upload("e.csv", EDGES), until=lambda message: message["reading"])
+        await client.ask(("upload", {"stop": True}))
+        assert client.session.state.graph == "communities"
+
+    read = drafts.read
+    with mock.patch.object(drafts, "read", lambda *how: (time.sleep(0.1), read(*how))[1]):
+        asyncio.run(scenario())
+
+
+def test_a_drag_catches_up_with_training_in_another_view_of_the_state():
+    async def scenario():
+        state = State()
+        one, other = Client(state), Client(state)
+        await other.ask(("hello", None))
+        await one.ask(("train", "reset"))
+        assert (await other.ask(("set", {"temperature": 0.5})))["controls"]["live"]
+
+    asyncio.run(scenario())
+
+
 def test_a_network_that_somebody_else_finishes_is_drawn():
     async def scenario():
         client = Client(State.showing(block_graph(40)))

@@ -61,7 +61,7 @@ def _unnamed_ends(frame: Frame, columns: list[Column]) -> list[Column]:
         return paired
     if (0, 1) not in pairs and not names.both_identifiers(titles):
         # Numbers may be prices or counts. Without a header, two columns of them are numbered nodes.
-        numeric = [_holds_numbers(first), _holds_numbers(second)]
+        numeric = [_holds_numbers(c) and not names.is_identifier(c.name) for c in (first, second)]
         if not linked and any(numeric) and (frame.has_header or not all(numeric)):
             return []
     if not later:

@@ -97,8 +97,8 @@ class Session:
         while self._stale:
             is_unasked = await self.pace.take_room(unless=lambda: self._unanswered)
             self._stale, answered, self._unanswered = False, self._unanswered, []
-            is_drag, self._only_dragged = self._only_dragged, True
-            self._is_painting = True
+            is_drag = self._only_dragged and not self.updates.has_missed_live_training
+            self._only_dragged = self._is_painting = True
             about = self.uploads.news()  # as of the requests that this answers
             try:
                 parts = await (self._dragged_parts() if is_drag else self._parts())

@@ -19,6 +19,7 @@ from gatviz.page.curves import curves
 from gatviz.page.markup import render
 from gatviz.page.parts import Parts, html_parts, plot_parts, preview_parts
 from gatviz.state import questions
+from gatviz.state.runs import Run
 from gatviz.state.settings import SLIDERS
 from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import OWN, UPLOAD, State
@@ -36,13 +37,14 @@ class Updates:
         self.is_partial = False  # a drag has left predictions or baselines for later
         self.pending: Callable[[Snapshot], object] | None = None  # what the open panel waits for
         self._card: Card | None = None
+        self._live: tuple[Run, int] | None = None  # with its epochs, at the last snapshot
         self._link: Callable[[Snapshot], str | None] = lambda snapshot: None
         self._pool: ThreadPoolExecutor | None = None  # None where a thread would cost more
 
     async def next(self, place: Place | None, playing: bool, has_card: bool) -> Parts:
         """The state is read before the first `await`, so that all parts are of one moment."""
         state, last = self.state, self.snapshot
-        now = state.snapshot(wait=False)
+        self._live, now = self._live_now(), state.snapshot(wait=False)
         subject = now.source, now.settings.member
         is_new = last is None or (last.source, last.settings.member) != subject
         if is_new:
@@ -95,13 +97,25 @@ class Updates:
             self.snapshot = now
             return parts
 
+        controls = self._with(**sliders)
         parts = await _run(self._pool, draw)
-        controls = self._with(**sliders) | {"link": self._link(self.snapshot or last)}
+        controls["link"] = self._link(self.snapshot or last)
         return self._unsent(parts | {"controls": controls})
 
+    @property
+    def has_missed_live_training(self) -> bool:
+        """Another view of the same state may train it, and that changes no field."""
+        return self._live != self._live_now()
+
+    def _live_now(self) -> tuple[Run, int] | None:
+        live = self.state.live
+        return (live, len(live.history)) if live else None
+
     def _draw(self, now: Snapshot, boxes: dict[str, Box], with_baselines: bool = True) -> Parts:
-        self.is_partial, self.pending = not with_baselines, questions.pending(now)
-        return plot_parts(now, boxes) | {"slots": html_parts(now, with_baselines)}
+        pending = questions.pending(now)
+        parts = plot_parts(now, boxes) | {"slots": html_parts(now, with_baselines)}
+        self.is_partial, self.pending = not with_baselines, pending
+        return parts
 
     def while_loading(self) -> dict[str, Any]:
         """The last plots stay, and the list of graphs shows the one that is coming."""

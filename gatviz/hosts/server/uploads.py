@@ -4,6 +4,7 @@ import base64
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from gatviz.core.errors import EdgesMissing, InputError
@@ -104,13 +105,13 @@ class Uploads:
     def _start(self) -> None:
         if self._waiting:
             task = self._waiting[0]
-
-            def is_wanted() -> bool:
-                return any(other is task for other in self._waiting)
-
+            is_wanted = partial(self._is_wanted, task)
             self.jobs.start_slow(
                 "upload", "Reading your files…", lambda _: self._work(task), is_wanted
             )
+
+    def _is_wanted(self, task: dict[str, Any]) -> bool:
+        return any(other is task for other in self._waiting)
 
     def _forget(self, is_over: Callable[[dict[str, Any]], bool]) -> None:
         self._waiting = [task for task in self._waiting if not is_over(task)]
@@ -130,18 +131,21 @@ class Uploads:
         if "files" in task:
             held = [_inputs(old) for old in dict.fromkeys((draft, self._opened)) if old]
             draft = await _read(drafts.read_drop, task["files"], held, [old.files for old in held])
-            self._is_new = True
         elif draft is None:
             return None
         elif change["what"] == "remove":
             files = {name: file for name, file in draft.files.items() if name != change["value"]}
             draft = await _read(drafts.read, files, Choices())
-            self._is_new = True
         else:
             choices = column_menus.changed(draft.choices, draft.sheets, change)
             draft = await _read(drafts.read, draft.files, choices)
+        experiment = None
         if draft.error is None:
             experiment = await threads.run(threads.FILES, Experiment.of, draft.graph, draft.model)
+        if not self._is_wanted(task):  # it was stopped or replaced just before it ended
+            return None
+        self._is_new |= "files" in task or change["what"] == "remove"
+        if experiment:
             self._open(draft, experiment, chosen)
         elif len(self._waiting) == 1 and not _question(draft):
             self.notify(str(draft.error))
