@@ -44,7 +44,7 @@ def memory(server: Server) -> int:
 
 async def crowd(server: Server, graph: str) -> None:
     first = await (await Visitor().arrive(server.url, f"graph={graph}")).settled()
-    await asyncio.sleep(3)  # the server trains the default scene's networks as it starts
+    await asyncio.sleep(8)  # the server trains the default scene's networks as it starts
     alone = np.median(await move_sliders(first, 20, every=0.05))
     before = memory(server)
     arrivals = await asyncio.gather(

@@ -78,7 +78,9 @@ def serve(
     if lifeline:
         _end_with_parent(server.io_loop, *lifeline)
     prepare_server(root_app_of(server))
-    gc.freeze()  # or each full collection walks through the libraries, and all visitors wait 0.2 s
+    # All visitors wait for a full collection, so it skips the libraries, and runs a tenth as often.
+    gc.freeze()
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
     host = "localhost" if address in ("127.0.0.1", "0.0.0.0") else address
     print(f"gatviz is at http://{host}:{server.port}{server.prefix}/", file=sys.stderr, flush=True)
     server.start()

@@ -55,7 +55,7 @@ class Updates:
         self._pool = _pool_for(now)
 
         def draw() -> Parts:
-            parts = self._draw(now, boxes)
+            parts = self._draw(now, None if is_new else last, boxes)
             parts["controls"] = controls | {
                 "settings": now.shown_settings(),
                 "members": now.source.members,
@@ -90,10 +90,7 @@ class Updates:
             if can_preview and (preview := preview_parts(now, last, boxes)):
                 self.is_partial = True
                 return preview
-            # On a large graph the baselines take as long as the plots, so they are sent later.
-            has_slow_baselines = now.graph.n > LARGE_NODES and bool(now.baselines)
-            must_wait = self.is_partial or settings.noise != last.settings.noise
-            parts = self._draw(now, boxes, with_baselines=not (has_slow_baselines and must_wait))
+            parts = self._draw(now, last, boxes)
             self.snapshot = now
             return parts
 
@@ -111,7 +108,10 @@ class Updates:
         live = self.state.live
         return (live, len(live.history)) if live else None
 
-    def _draw(self, now: Snapshot, boxes: dict[str, Box], with_baselines: bool = True) -> Parts:
+    def _draw(self, now: Snapshot, last: Snapshot | None, boxes: dict[str, Box]) -> Parts:
+        # On a large graph the baselines take as long as the plots, so after a new σ they follow.
+        has_new_noise = last is not None and last.settings.noise != now.settings.noise
+        with_baselines = not (has_new_noise and now.graph.n > LARGE_NODES and now.baselines)
         pending = questions.pending(now)
         parts = plot_parts(now, boxes) | {"slots": html_parts(now, with_baselines)}
         self.is_partial, self.pending = not with_baselines, pending

@@ -42,7 +42,7 @@ export class MatrixPlot extends Plot {
       this.model.document.get_model_by_name("scale").palette = look.palettes[picture.relative ? "relative" : "alpha"]
     })
     this.when("cells", [pooled ?? scene, pooled ?? frame.layers[layer], layer, head, picture.scale, picture.top], () => this.drawCells())
-    this.when("margins", [scene, this.blocks.span], () => this.drawMargins())
+    this.when("margins", [pooled && this.blocks.span > 1 ? picture.blocks : scene, this.blocks.span], () => this.drawMargins())
     const highlight = [focus, look.row, look.column, look.pointed]
     this.when("focus", [scene, this.blocks.span, ...highlight], () => this.drawFocus())
   }
