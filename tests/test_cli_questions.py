@@ -47,6 +47,7 @@ def test_plot_draws_pythons_figure(flags, plot, options):
     ("command", "words"),
     [
         ("plot karate -o figure.html", "must end in one of .pdf"),
+        ("plot missing.csv -o figure.pdf --colour red", "--colour must be one of class"),
         ("plot karate -o figure.pdf --why 3 --head 1", "cannot go with --head"),
         ("plot karate -o figure.pdf --network net --why nobody", "No node has the id"),
         ("plot karate -o figure.pdf --network net --layer 5", "layer must be"),

@@ -63,6 +63,7 @@ def assess(options: argparse.Namespace) -> None:
 
 def plot(options: argparse.Namespace) -> None:
     """Draw attention, or one node's explanation, as a figure."""
+    from gatviz.analysis.measures import NODE_COLOURS
     from gatviz.api.questions import explain
     from gatviz.core.atomic import write_atomically
     from gatviz.figures.graph import plot_graph
@@ -73,6 +74,8 @@ def plot(options: argparse.Namespace) -> None:
     format = Path(options.output).suffix.lower().removeprefix(".")
     if format not in FORMATS:
         raise InputError(f"{options.output} must end in one of .{', .'.join(FORMATS)}")
+    if options.colour not in (None, *NODE_COLOURS):  # the figure would say so only after training
+        raise InputError(f"--colour must be one of {', '.join(NODE_COLOURS)}")
     chosen = given(options, ["layer", "head", "focus", "scale", "colour", "near", "heard"])
     if options.why is None:
         shown = _traced(options)

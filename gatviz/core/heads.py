@@ -4,7 +4,7 @@ There is no maths here. Products with W want each node's heads together, (nodes,
 attention is quicker with each head's nodes together, (heads, nodes, f).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
@@ -22,9 +22,10 @@ TRAINING_WORK = 3  # with dropout and a backward pass, a weight costs this many 
 Attention = Callable[[Array, Array, Dropout], tuple[Array, Array, Backward]]
 
 
-def cores_for(weights: int) -> AbstractContextManager[None]:
+def cores_for(heads: int, edges: Sequence[Edges]) -> AbstractContextManager[None]:
     """Keeps BLAS to one thread during a pass that is large enough to use threads of ours."""
-    return one_blas_thread() if weights >= HALVES_FROM else nullcontext()
+    is_shared = any(heads * len(layer) >= HALVES_FROM for layer in edges)
+    return one_blas_thread() if is_shared else nullcontext()
 
 
 def in_halves(

@@ -115,7 +115,7 @@ class Network(Model):
     ) -> tuple[Array, list[Array]]:
         """Run one layer for each item of `edges`. Returns the output and each layer's α."""
         alphas = []
-        with cores_for(self.layers[0].heads * sum(map(len, edges[:1]))):
+        with cores_for(self.layers[0].heads, edges):
             for k, (layer, layer_edges) in enumerate(zip(self.layers, edges, strict=False)):
                 some_heads = partial(self._layer_output, k, layer_edges, h, conditions)
                 h, alpha = in_halves(some_heads, layer.heads, layer.neighbourhood(layer_edges))

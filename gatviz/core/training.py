@@ -179,6 +179,6 @@ def _check_memory(budget: Budget, recipe: Recipe) -> None:
 
 def _gradients(network: Network, batch: Batch, dropout: Dropout) -> list[tuple[Array, ...]]:
     """The backward pass's large arrays end with this call, so a paused run holds none."""
-    with cores_for(network.layers[0].heads * len(batch.edges[0])):
+    with cores_for(network.layers[0].heads, batch.edges):
         logits, backward = network.differentiate(batch.edges, batch.x, dropout)
         return backward(cross_entropy(logits, batch.y)[1])

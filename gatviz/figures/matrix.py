@@ -166,11 +166,12 @@ def _name_rows(sheet: Sheet, shown: Selection, order: Array, *axes: Any) -> comp
     longest = max(map(lettering.text_width, labels), default=0)
     upright = by_type or len(labels) * (longest + 2) < 0.85 * sheet.size[0]
     turns = {"x": 0 if upright else 90, "y": 90 if by_type else 0}
+    style = lettering.as_typed("".join(labels))
     for axis in axes:
         centred = {"va": "center"} if axis.axis_name == "y" else {}
         axis.set_ticks(list(ticks), labels, rotation=turns[axis.axis_name], **centred)
         for label in axis.get_ticklabels() + [tick.label2 for tick in axis.get_major_ticks()]:
-            label.set(**lettering.as_typed("".join(labels)))
+            label.set(**style)
     return complex(em if by_type else longest, em if upright else longest) * bool(labels)
 
 

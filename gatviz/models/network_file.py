@@ -89,12 +89,9 @@ def _network(header: dict[str, Any], arrays: Any) -> Network:
         seen: Seen = SeenInVersion1(ids=ids, fingerprints=arrays["fingerprints"])
     else:
         skips = header["skips"]
-        used, by_shape = (np.ravel(arrays.get(key, ())) != 0 for key in ("used", "used_by_shape"))
-        digests, shape = (
-            (header["edges_digest"], header["labels_digest"]),
-            header.get("shape_digest"),
-        )
-        seen = Seen(*digests, used, shape or "", by_shape)
+        used, by_shape = arrays["used"].ravel() != 0, np.ravel(arrays.get("used_by_shape", ())) != 0
+        shape = header.get("shape_digest") or ""
+        seen = Seen(header["edges_digest"], header["labels_digest"], used, shape, by_shape)
     layers = tuple(
         Layer(SCORERS[kind], *(arrays[f"layer{k}_{name}"] for name in WEIGHTS[: 4 if skip else 3]))
         for k, (kind, skip) in enumerate(zip(kinds, skips, strict=True))
