@@ -31,6 +31,7 @@ def test_axe_finds_nothing_serious(site, visit, theme):
         ]
 
     assert serious() == []
+    app.press("Zoom into the graph")  # which enables its Fit button
     for panel in PANELS:
         app.press(panel)
         assert serious() == []
