@@ -23,10 +23,10 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def quiet_chromium(playwright, path):
+def quiet_chromium(playwright, path, *more):
     # Nothing but loopback resolves, so a stray request fails here instead of leaving the machine.
     rules = "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
-    flags = ["--disable-background-networking", f"--host-resolver-rules={rules}"]
+    flags = ["--disable-background-networking", f"--host-resolver-rules={rules}", *more]
     return playwright.chromium.launch(executable_path=path, args=flags)
 
 

@@ -44,13 +44,13 @@ def test_the_state_follows_a_reloaded_tab(start, visit, tmp_path):
         assert app.settled().drag("noise", 1).value("noise") == noise() == 2
         noise(1.5)
         app('label:has([data-field="noise"]) output').filter(has_text="1.5").wait_for()
-        other = visit(server.url)
+        other = visit(server.url, fresh=True)
         assert other.value("noise") == 0.6
         other.drag("noise", 0)
         assert app.value("noise") == noise() == 1.5
         assert is_shared or app.page.title().startswith("Graph Attention Network")
         for opened in (app, other):
-            opened.page.context.close()
+            opened.page.close()
 
 
 def test_a_lost_connection_promises_only_what_comes_back(visit, tmp_path):
@@ -71,5 +71,5 @@ def test_a_lost_connection_promises_only_what_comes_back(visit, tmp_path):
             app(".notice").filter(has_text="connection to the server was lost").wait_for()
             assert words in app.notice()
             assert ("This view will" in app.notice()) == (app is plain)
-            app.page.context.close()
+            app.page.close()
             app.problems[:] = [p for p in app.problems if not re.search("(?i)connection|socket", p)]

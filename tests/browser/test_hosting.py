@@ -35,7 +35,7 @@ def test_widgets_and_a_plot_of_the_user_s_own_follow_the_explorer(visit, tmp_pat
         page.mouse.click(track["x"] + 0.9 * track["width"], track["y"] + track["height"] / 2)
         app(".bars .alpha").first.filter(has_not_text=f"{max(bars.values()):.3f}").wait_for()
         assert list(app.bars().values()) == pytest.approx([1 / len(bars)] * len(bars), abs=0.01)
-        page.context.close()
+        page.close()
 
 
 @pytest.fixture(scope="module")

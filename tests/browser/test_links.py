@@ -26,7 +26,7 @@ def test_a_link_survives_another_browser_and_a_restart(visit, tmp_path):
         assert app.page.evaluate("history.length") == entries
         other = visit(link)
         assert other.picture() == picture
-        other.page.context.close()
+        other.page.close()
 
         server.stop()
         app(".notice").filter(has_text="connection to the server was lost").wait_for()
@@ -37,7 +37,7 @@ def test_a_link_survives_another_browser_and_a_restart(visit, tmp_path):
 
         app.press("Share").press("Copy link")
         assert app.page.evaluate("navigator.clipboard.readText()") == link
-        app.page.context.close()
+        app.page.close()
 
 
 def test_a_bad_parameter_falls_back_alone(site, visit):
@@ -68,7 +68,7 @@ def test_a_dataset_that_is_not_there_leaves_the_page_usable(visit, tmp_path):
         assert "wisconsin.npz" in app.choose("graph", "wisconsin").notice()
         assert app('[data-field="graph"]').input_value() == "communities"
         assert_shows(app, state)
-        app.page.context.close()
+        app.page.close()
 
 
 def test_two_embeds_on_another_site(site, visit, tmp_path):
@@ -123,4 +123,4 @@ def test_behind_nginx_under_a_prefix_with_two_processes(visit, tmp_path):
                 app = visit(f"http://localhost:{port}/gat/?embed=1&noise=0.6")
                 assert_shows(app.click("matrix", 3, state.focus + 0.5), state)
                 assert f":{port}/gat/?graph=communities" in app.link()
-                app.page.context.close()
+                app.page.close()

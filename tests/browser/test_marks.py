@@ -126,4 +126,4 @@ def test_own_positions_keep_their_aspect_until_springs_are_asked_for(visit, tmp_
         app('[data-field="springs"]').check()
         app.settled()
         assert aspect() < 1.5
-        app.page.context.close()
+        app.page.close()

@@ -36,7 +36,7 @@ def test_the_example_notebook_runs_two_explorers_in_jupyterlab(visit, tmp_path):
     with Server(
         tmp_path, command, port, "/lab/tree/notebook.ipynb?token=test", "/api", env
     ) as server:
-        lab = visit(server.url, (1500, 1000), wait=False)
+        lab = visit(server.url, (1500, 1000), wait=False, fresh=True)
         page = lab.page
 
         def run(command):
@@ -64,4 +64,4 @@ def test_the_example_notebook_runs_two_explorers_in_jupyterlab(visit, tmp_path):
         page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
         # JupyterLab's own warnings are not ours to mend.
         lab.problems[:] = [p for p in lab.problems if "another host" in p or "blob:" in p]
-        page.context.close()
+        page.close()

@@ -27,7 +27,7 @@ def files(tmp_path):
 
 
 def test_upload_explore_and_take_the_results_away(site, visit, files, tmp_path):
-    app, other = visit(site.url).press("Your data"), visit(site.url)
+    app, other = visit(site.url).press("Your data"), visit(site.url, fresh=True)
     state = State.showing(gatviz.load(*files))
     assert_shows(app.upload(*files[::-1]), state)
     assert app(".report li").all_inner_texts()[:-2] == list(state.source().graph.report)
@@ -247,4 +247,4 @@ def test_a_pyg_batch_shows_one_graph_at_a_time_live_and_offline(visit, tmp_path)
             assert app.readouts()["True"] == "Class 1"
             assert not app('[data-field="noise"]').is_visible()
             assert app.drag("temperature", 0.1).columns("matrix", "cells") != cells
-            app.page.context.close()
+            app.page.close()

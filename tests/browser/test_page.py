@@ -128,7 +128,7 @@ def test_thumbnails_new_graphs_and_kinds(site, visit):
 
 
 def test_two_visitors_do_not_affect_each_other(site, visit):
-    one, other = visit(site.url), visit(site.url)
+    one, other = visit(site.url), visit(site.url, fresh=True)
     one.drag("noise", 1).click("matrix", 5, 5).choose("graph", "plain")
     state = State()
     state.head = 1

@@ -54,7 +54,7 @@ def test_pause_and_a_change_of_graph_take_effect_within_a_second(server, visit):
         app('[data-field="graph"]').select_option("karate")
         assert seconds_until_settled() < 1
         assert len(app.columns("graph", "discs")["x"]) == 34
-        app.page.context.close()
+        app.page.close()
 
 
 def test_a_table_of_many_pieces_arrives_whole(server, visit, tmp_path):
@@ -69,19 +69,19 @@ def test_a_table_of_many_pieces_arrives_whole(server, visit, tmp_path):
         path = app.settled().download("Only the head on show", tmp_path)
         assert path.name == "gatviz-attention-layer-1-head-3.csv"
         assert path.read_text().splitlines()[1:] == [r for r in rows if r.startswith("0,2,")]
-        app.page.context.close()
+        app.page.close()
 
 
 def test_opening_takes_under_900_kB_and_a_second_visit_far_less(server, site, visit):
     for running, query in ((server, "?graph=communities"), (site, "")):
         with SlowLink(running, megabits=100) as link:
-            app = visit(link.url + query)
+            app = visit(link.url + query, fresh=True)
             first = link.carried["down"]
             app.page.reload()
             app.settled()
             assert first < 900_000
             assert link.carried["down"] - first < 100_000
-            app.page.context.close()
+            app.page.close()
 
 
 def test_an_upload_can_be_stopped_and_the_next_one_opens(server, visit, tmp_path):
@@ -96,4 +96,4 @@ def test_an_upload_can_be_stopped_and_the_next_one_opens(server, visit, tmp_path
         assert (app(".stop-upload").is_visible(), app.notice()) == (False, "")
         assert app('[data-field="graph"]').input_value() == "communities"
         assert len(app.upload(tmp_path / "short.csv").columns("graph", "rings")["x"]) == 3
-        app.page.context.close()
+        app.page.close()
