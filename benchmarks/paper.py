@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 import gatviz
-from gatviz.analysis.measures import accuracy
+from gatviz.analysis.metrics import accuracy
 from gatviz.core.parallel import one_blas_thread
 from gatviz.core.trace import Conditions
 

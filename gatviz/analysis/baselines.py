@@ -1,12 +1,18 @@
 """The networks without attention that a model is compared with."""
 
-from dataclasses import replace
-
 from gatviz.core.graph import UNLABELLED, Graph
 from gatviz.core.network import Network
 from gatviz.core.split import Split, split_within
 from gatviz.core.trace import Model
 from gatviz.core.training import Recipe
+
+# Each one's kind, and whether it has a skip path, for which attention may merely stand in.
+BASELINES = {
+    "plain_mean": ("uniform", False),
+    "plain_mean_with_skip": ("uniform", True),
+    "features_alone": ("features", False),
+}
+Baselines = tuple[tuple[str, Network], ...]  # trained networks, by their names above
 
 
 def baseline_plan(graph: Graph, model: Model) -> tuple[Split, Recipe] | None:
@@ -23,17 +29,3 @@ def baseline_plan(graph: Graph, model: Model) -> tuple[Split, Recipe] | None:
         heads, hidden = model.layers[0].bias.shape
         recipe = Recipe(layers=model.depth, heads=heads, hidden=hidden)
     return split_within(graph, used, held_out), recipe
-
-
-def baseline_recipes(recipe: Recipe) -> dict[str, Recipe]:
-    """By their rows in `Report.scores`. Attention may merely stand in for a skip path."""
-    return {
-        "plain_mean": replace(recipe, kind="uniform", skip=False),
-        "plain_mean_with_skip": replace(recipe, kind="uniform", skip=True),
-        "features_alone": replace(recipe, kind="features", skip=False),
-    }
-
-
-def baseline_name(network: Network) -> str:
-    shapes = {(r.kind, r.skip): name for name, r in baseline_recipes(Recipe()).items()}
-    return shapes[network.kind, network.skip]

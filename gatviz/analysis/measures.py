@@ -1,24 +1,12 @@
-"""Numbers that summarise predictions and attention."""
+"""Numbers that summarise attention."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from gatviz.analysis.metrics import Accuracy as Accuracy
 from gatviz.core.arrays import Array
 from gatviz.core.cells import Cells, entropy
-from gatviz.core.graph import UNLABELLED
-from gatviz.core.trace import Trace
-
-
-def accuracy(trace: Trace, held_out: Array) -> Accuracy | None:
-    """None when there is no node prediction, or no labelled node to check it on."""
-    predicted, labels = trace.predicted, trace.graph.labels
-    held_out = held_out & (labels != UNLABELLED)
-    if predicted is None or trace.per_graph or trace.task != "classes" or not held_out.any():
-        return None
-    return Accuracy(predicted[held_out] == labels[held_out])
 
 
 def max_entropy(degree: Array) -> Array:

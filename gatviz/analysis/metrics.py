@@ -7,7 +7,9 @@ import numpy as np
 
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
+from gatviz.core.graph import UNLABELLED
 from gatviz.core.prediction import Classes, Prediction
+from gatviz.core.trace import Trace
 
 Z_95 = 1.96
 RARE = 1 / 3  # with a class under this share, accuracy flatters the answer "never"
@@ -74,8 +76,17 @@ class Accuracy(Score):
         return bool(2 * bdtr(min(wins, losses), wins + losses, 0.5) < 0.05)
 
 
-def _accuracy(prediction: Prediction, rows: Array) -> Score:
+def _accuracy(prediction: Prediction, rows: Array) -> Accuracy:
     return Accuracy(prediction.predicted[rows] == prediction.truth[rows])
+
+
+def accuracy(trace: Trace, held_out: Array) -> Accuracy | None:
+    """None when there is no class for each node, or no labelled node to check it on."""
+    prediction = trace.prediction
+    if not isinstance(prediction, Classes) or trace.per_graph:
+        return None
+    rows = held_out & (prediction.truth != UNLABELLED)
+    return _accuracy(prediction, rows) if rows.any() else None
 
 
 def _roc_auc(prediction: Prediction, rows: Array) -> Score:

@@ -1,18 +1,15 @@
 """What `gatviz.assess` returns: the findings as tables, and in words."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gatviz.analysis.baselines import baseline_recipes
+from gatviz.analysis.baselines import Baselines
 from gatviz.analysis.findings import Findings
 from gatviz.analysis.groups import attention_by
 from gatviz.analysis.verdict import Sentence, verdict
-from gatviz.core.trace import Model
-from gatviz.core.training import Recipe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,13 +19,12 @@ if TYPE_CHECKING:
 class Report:
     findings: Findings
 
-    def with_baselines(self, networks: Mapping[str, Model]) -> "Report":
-        """With a row for each trained network, named as in `baseline_recipes`."""
+    def with_baselines(self, baselines: Baselines) -> "Report":
+        """With a row for each."""
         if not self.takes_baselines:
             return self
         scoring = self.findings.scoring
-        graph, names = scoring.learned.graph, baseline_recipes(Recipe())
-        rows = {k: scoring.result(networks[k].run(graph)) for k in names if k in networks}
+        rows = {k: scoring.result(network.run(scoring.learned.graph)) for k, network in baselines}
         return Report(replace(self.findings, results=self.findings.results | rows))
 
     @property

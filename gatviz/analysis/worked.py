@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gatviz.core.arrays import Array, Features, dense
-from gatviz.core.elu import elu
+from gatviz.core.functional import elu
 from gatviz.core.graph import Graph
 from gatviz.core.heads import heads_first
 from gatviz.core.layer import Layer

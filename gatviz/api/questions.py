@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gatviz.analysis.baselines import baseline_plan, baseline_recipes
+from gatviz.analysis.baselines import BASELINES, baseline_plan
 from gatviz.analysis.effects import Cutter
 from gatviz.analysis.explanation import Explanation
 from gatviz.analysis.findings import measure
@@ -14,6 +15,7 @@ from gatviz.analysis.report import Report
 from gatviz.core import batches
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
+from gatviz.core.network import Network
 from gatviz.core.trace import Conditions, Model
 from gatviz.core.training import training
 from gatviz.data.load import load
@@ -74,12 +76,12 @@ def assess(
     if not (baselines and report.takes_baselines and (plan := baseline_plan(loaded, model))):
         return report
     split, shape = plan
-    return report.with_baselines(
-        {
-            name: deque(training(loaded, recipe, split), maxlen=1)[0].network
-            for name, recipe in baseline_recipes(shape).items()
-        }
-    )
+
+    def trained(kind: str, skip: bool) -> Network:
+        epochs = training(loaded, replace(shape, kind=kind, skip=skip), split, watched=False)
+        return deque(epochs, maxlen=1)[0].network
+
+    return report.with_baselines(tuple((name, trained(*k)) for name, k in BASELINES.items()))
 
 
 def _scorer(

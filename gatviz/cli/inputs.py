@@ -64,7 +64,7 @@ def graph_and_network(
 
 
 def trained(graph: "Graph", options: argparse.Namespace) -> "PortableNetwork":
-    from gatviz.analysis.measures import accuracy
+    from gatviz.analysis.metrics import accuracy
     from gatviz.api.training import train
 
     tick = Ticker()

@@ -178,7 +178,7 @@ class Graph:
         cells = cells[np.diff(cells, prepend=-1) > 0]  # an edge may be listed twice
         return not np.array_equal(cells, np.sort(cells % self.n * self.n + cells // self.n))
 
-    @property
+    @cached_property
     def edge_count(self) -> int:
         """Edges other than self-loops. An undirected edge counts once."""
         return (len(self.edges) - self.n) // (1 if self.directed else 2)
@@ -209,7 +209,7 @@ class Graph:
         graph.extras = {k: v[keep] if k.startswith("edge_") else v for k, v in self.extras.items()}
         graph.bonds = None if self.bonds is None else self.bonds[keep]
         graph.types = self.types and self.types._replace(of_edge=self.types.of_edge[keep])
-        for derived in ("edges", "directed"):
+        for derived in ("edges", "directed", "edge_count"):
             vars(graph).pop(derived, None)
         return graph
 

@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 
 from gatviz.core.arrays import Array, slices
-from gatviz.core.dropout import NO_DROPOUT, Dropout
 from gatviz.core.edges import Edges
+from gatviz.core.functional import NO_DROPOUT, Dropout
 from gatviz.core.parallel import across_cores, cache_sized, each, is_large, one_blas_thread
 from gatviz.core.scorers import Backward
 

@@ -2,7 +2,7 @@
 
 z_j   = W h_j
 e_ij  = score(z_i, z_j)                    see scorers.py
-α_ij  = softmax_j(e_ij / T)                see softmax.py
+α_ij  = softmax_j(e_ij / T)                see functional.py
 out_i = Σ_j α_ij z_j + bias + S h_i        S is the optional skip path; heads are concatenated
 
 d_x stands for ∂loss/∂x. Each backward pass undoes the steps above it, last first.
@@ -13,12 +13,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from gatviz.core.arrays import Array, Features, first_rows
-from gatviz.core.dropout import NO_DROPOUT, Dropout, masked
 from gatviz.core.edges import Edges
+from gatviz.core.functional import NO_DROPOUT, Dropout, edge_softmax, edge_softmax_backward, masked
 from gatviz.core.heads import head_by_head, heads_first, nodes_first
 from gatviz.core.linear import linear, linear_backward
 from gatviz.core.scorers import Backward, Scorer
-from gatviz.core.softmax import edge_softmax, edge_softmax_backward
 
 
 def attend(

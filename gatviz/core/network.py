@@ -8,10 +8,9 @@ import numpy as np
 
 from gatviz.core.arrays import Array, Features
 from gatviz.core.batches import ORIGIN
-from gatviz.core.dropout import NO_DROPOUT, Dropout, masked
 from gatviz.core.edges import Edges
-from gatviz.core.elu import elu, elu_backward
 from gatviz.core.errors import InputError
+from gatviz.core.functional import NO_DROPOUT, Dropout, elu, elu_backward, masked
 from gatviz.core.graph import Graph
 from gatviz.core.heads import cores_for, in_halves
 from gatviz.core.layer import Layer

@@ -12,21 +12,10 @@ import numpy as np
 
 from gatviz.core.arrays import Array
 from gatviz.core.edges import Edges
+from gatviz.core.functional import leaky_relu, leaky_relu_backward
 from gatviz.core.parallel import cache_sized
 
 Backward = Callable[[Array], tuple[Array, Array]]  # ∂L/∂e → ∂L/∂z, ∂L/∂a
-
-
-def leaky_relu(u: Array, slope: float) -> Array:
-    scaled = u * slope
-    return (np.maximum if slope <= 1 else np.minimum)(u, scaled, out=scaled)
-
-
-def leaky_relu_backward(u: Array, slope: float, d_out: Array) -> Array:
-    d_u = (u > 0) * u.dtype.type(1 - slope)
-    d_u += slope
-    d_u *= d_out
-    return d_u
 
 
 @dataclass(frozen=True)

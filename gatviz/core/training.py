@@ -9,8 +9,8 @@ import numpy as np
 from gatviz.core.adam import Adam
 from gatviz.core.arrays import Array
 from gatviz.core.budget import Budget, Shape
-from gatviz.core.dropout import Dropout
 from gatviz.core.errors import InputError
+from gatviz.core.functional import Dropout
 from gatviz.core.graph import Graph
 from gatviz.core.heads import cores_for
 from gatviz.core.layer import Layer

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from gatviz.analysis import measures
 from gatviz.analysis.explanation import Explanation
 from gatviz.analysis.faithfulness import Faithfulness
+from gatviz.analysis.metrics import Accuracy, accuracy
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
 from gatviz.core.prediction import Classes
@@ -32,8 +34,19 @@ def _needed(value: Any, what: str) -> Any:
     return value
 
 
-def _accuracy(score: measures.Accuracy | None) -> float:
+def _accuracy(score: Accuracy | None) -> float:
     return _needed(score, "a trained network and held-out labels").value
+
+
+def _with_skip(snapshot: Snapshot) -> float:
+    score = snapshot.baseline_accuracy.get("plain_mean_with_skip")
+    return _needed(score, 'panel = "matters"').value
+
+
+def _forced_uniform(snapshot: Snapshot) -> float:
+    uniform = replace(snapshot.conditions, temperature=1.0, uniform=True)
+    trace = snapshot.model.run(snapshot.graph, uniform, snapshot.features)
+    return _accuracy(accuracy(trace, snapshot.held_out))
 
 
 def _row(snapshot: Snapshot) -> Array:
@@ -114,13 +127,10 @@ def _of_edge(kind: str, source: str, target: str | None, snapshot: Snapshot) -> 
 
 FACTS = {
     "accuracy": Fact(lambda v: _accuracy(v.accuracy), PERCENT),
-    "plain_mean": Fact(lambda v: _accuracy(v.baseline_accuracy.get("uniform")), PERCENT),
-    "plain_mean_with_skip": Fact(
-        lambda v: _needed(v.baseline_accuracy.get("uniform with skip"), 'panel = "matters"').value,
-        PERCENT,
-    ),
-    "features_alone": Fact(lambda v: _accuracy(v.baseline_accuracy.get("features")), PERCENT),
-    "forced_uniform": Fact(lambda v: _accuracy(v.forced_uniform), PERCENT),
+    "plain_mean": Fact(lambda v: _accuracy(v.baseline_accuracy.get("plain_mean")), PERCENT),
+    "plain_mean_with_skip": Fact(_with_skip, PERCENT),
+    "features_alone": Fact(lambda v: _accuracy(v.baseline_accuracy.get("features_alone")), PERCENT),
+    "forced_uniform": Fact(_forced_uniform, PERCENT),
     "held_out": Fact(lambda v: int(v.held_out.sum()), PLAIN),
     "flipped": Fact(lambda v: int(v.flipped.sum()), PLAIN),
     "evenness": Fact(

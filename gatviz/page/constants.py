@@ -6,8 +6,7 @@ import numpy as np
 
 from gatviz.figures import marks
 from gatviz.figures.colours import RELATIVE_RANGE, UNKNOWN
-from gatviz.figures.marks import FIRST_HOP, SECOND_HOP, SECOND_HOP_EACH
-from gatviz.state.settings import MEAN
+from gatviz.state.settings import MEAN, SLIDERS
 
 MOST_NODES = 4_000  # where more are in sight, the graph is a density image
 MARKED_NODES = 100  # a graph this small marks the labels that training used
@@ -17,6 +16,7 @@ FONT = "Inter, system-ui, Helvetica, Arial, sans-serif"
 EDGE_LEVELS = 65  # how many widths an edge can have
 _OF_MARKS = ["RING", "RING_WIDTH", "DISC", "CROSS", "HALO", "NAMED_NODES", "NAMED_LINKS"]
 _OF_MARKS += ["CALM", "TIP_FROM", "BEYOND_BEND", "BEYOND_DASHES", "BEYOND_PER_NODE", "MOST_BEYOND"]
+_OF_MARKS += ["FIRST_HOP", "SECOND_HOP", "SECOND_HOP_EACH", "WORDS"]
 
 
 def for_scripts() -> dict[str, Any]:
@@ -24,6 +24,7 @@ def for_scripts() -> dict[str, Any]:
     levels = np.linspace(0, 1, EDGE_LEVELS)
     return {
         "MEAN": MEAN,
+        "SLIDERS": SLIDERS,
         "MOST_NODES": MOST_NODES,
         "MARKED_NODES": MARKED_NODES,
         "BITS_DECIMALS": BITS_DECIMALS,
@@ -31,9 +32,6 @@ def for_scripts() -> dict[str, Any]:
         "NOTHING": NOTHING,
         "FONT": FONT,
         "UNKNOWN": UNKNOWN,
-        "FIRST_HOP": FIRST_HOP,
-        "SECOND_HOP": SECOND_HOP,
-        "SECOND_HOP_EACH": SECOND_HOP_EACH,
         "RELATIVE_RANGE": RELATIVE_RANGE,
         "EDGE_WIDTHS": {
             scale: marks.edge_width(levels, scale).round(3).tolist()
@@ -41,5 +39,4 @@ def for_scripts() -> dict[str, Any]:
         },
         "EDGE_OPACITIES": marks.edge_opacity(levels).round(3).tolist(),
         "SHAPES": [shape.bokeh for shape in marks.SHAPES],
-        "WORDS": marks.WORDS,
     } | {name: getattr(marks, name) for name in _OF_MARKS}

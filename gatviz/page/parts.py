@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from gatviz.core.network import Network
+from gatviz.core.prediction import Values
 from gatviz.layout.pooling import Box
 from gatviz.page import frame, panels, pooled, readouts, scene, tints, window
 from gatviz.page.constants import MOST_NODES
@@ -137,6 +138,8 @@ def _heads(snapshot: Snapshot, is_lean: bool) -> tuple[frame.Heads, ...]:
 
 
 def _tints(snapshot: Snapshot, heads: tuple[frame.Heads, ...]) -> tints.Tints | None:
+    if snapshot.colour == "class" and not isinstance(snapshot.prediction, Values):
+        return None
     seen = snapshot.trace, snapshot.prediction, heads, snapshot.cells
     return snapshot.memo(tints.tints, snapshot.colour, snapshot.readout, *seen)
 

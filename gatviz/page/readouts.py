@@ -1,6 +1,6 @@
 """The HTML around the plots: scores, the legend, and what there is to know about the model."""
 
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,12 @@ import numpy as np
 from gatviz.analysis.metrics import Accuracy, metric_for
 from gatviz.core.graph import UNLABELLED
 from gatviz.core.prediction import Classes, Labels, Prediction
-from gatviz.core.scorers import SCORERS
 from gatviz.figures import bonds, marks
 from gatviz.figures.colours import class_colours
 from gatviz.page.constants import MARKED_NODES
 from gatviz.page.markup import render
 from gatviz.page.tints import Tints
+from gatviz.state.experiment import Experiment, Roles
 from gatviz.state.snapshot import Snapshot
 
 LISTED = 12  # classes in the legend
@@ -91,15 +91,11 @@ def _in_words(prediction: Prediction, before: Prediction | None) -> dict[str, st
     return words
 
 
-def baseline_scores(snapshot: Snapshot, wanted: bool = True) -> dict[str, Accuracy | None]:
+def baseline_scores(snapshot: Snapshot, wanted: bool) -> dict[str, Accuracy | None]:
     scores = snapshot.baseline_accuracy if wanted else {}
-    has_skip = getattr(snapshot.trained, "skip", False)  # then the fair rival has one too
-    return {
-        SCORERS["uniform"].title + " with skip" * has_skip: scores.get(
-            "uniform" + " with skip" * has_skip
-        ),
-        SCORERS["features"].title: scores.get("features"),
-    }
+    has_skip = snapshot.trained and snapshot.trained.skip  # then the fair rival has one too
+    names = "plain_mean_with_skip" if has_skip else "plain_mean", "features_alone"
+    return {name.replace("_", " ").capitalize(): scores.get(name) for name in names}
 
 
 @cache
@@ -108,45 +104,51 @@ def caption(graph: str) -> str:
 
 
 def legend(snapshot: Snapshot, tints: Tints | None) -> str:
-    graph, prediction = snapshot.experiment.graph, snapshot.prediction
-    labelled = graph.labels != UNLABELLED
-    by_class = tints is None and (labelled.any() or snapshot.predicted is not None)
-    can_be_wrong = prediction is not None and prediction.task != "values" and prediction.known.any()
-    keys = {
-        "unlabelled": by_class and not labelled.all(),
-        "ring": (by_class and labelled.any()) or (tints and tints.rings is not None),
-        "disc": (by_class and snapshot.predicted is not None)
-        or (tints and tints.rings is not None),
-        "wrong": can_be_wrong and not tints,
-        "unreliable": snapshot.experiment.unreliable is not None,
-        "taught": by_class
-        and prediction
-        and graph.n <= MARKED_NODES
-        and snapshot.roles.training.any(),
-        "flipped": snapshot.active and prediction and prediction.task != "values",
-        "beyond": any(layer.dense for layer in snapshot.layers),
-        "bonds": bonds.is_molecule(graph),
-    }
-    return _legend(
-        tuple(graph.class_names)
-        if by_class or labelled.any()
-        else (),  # for the matrix's strips too
-        graph.types.node_types if graph.types and len(graph.types.node_types) > 1 else (),
-        tints[:3] if tints else None,
-        frozenset(key for key, applies in keys.items() if applies),
+    prediction = snapshot.prediction
+    return snapshot.memo(
+        _legend,
+        snapshot.experiment,
+        snapshot.roles,
+        prediction.task if prediction else None,
+        bool(prediction and prediction.known.any()),
+        tints and tints[:3],
+        bool(snapshot.active),
+        any(layer.dense for layer in snapshot.layers),
     )
 
 
-@lru_cache(maxsize=32)
 def _legend(
-    classes: tuple[str, ...], types: tuple[str, ...], ramp: tuple | None, keys: frozenset[str]
+    experiment: Experiment,
+    roles: Roles,
+    task: str | None,
+    has_truth: bool,
+    ramp: tuple[str, float, float] | None,
+    is_edited: bool,
+    is_dense: bool,
 ) -> str:
+    graph, has_values = experiment.graph, ramp and ramp[0] == "value"
+    labelled, can_be_wrong = graph.labels != UNLABELLED, task not in (None, "values")
+    by_class = not ramp and (labelled.any() or task == "classes")
+    keys = {
+        "unlabelled": by_class and not labelled.all(),
+        "ring": (by_class and labelled.any()) or has_values,
+        "disc": (by_class and task == "classes") or has_values,
+        "wrong": can_be_wrong and has_truth and not ramp,
+        "unreliable": experiment.unreliable is not None,
+        "taught": by_class and task and graph.n <= MARKED_NODES and roles.training.any(),
+        "flipped": is_edited and can_be_wrong,
+        "beyond": is_dense,
+        "bonds": bonds.is_molecule(graph),
+    }
+    # The matrix's strips show the classes even where the nodes do not.
+    classes = graph.class_names if by_class or labelled.any() else []
+    types = graph.types.node_types if graph.types and len(graph.types.node_types) > 1 else ()
     return render(
         "legend",
         classes=list(zip(classes, class_colours(len(classes)), strict=True)),
         types=[(name, marks.shape_of(k).bokeh) for k, name in enumerate(types)],
         ramp=ramp,
-        keys=keys,
+        keys={key for key, applies in keys.items() if applies},
         words=marks.WORDS,
         listed=LISTED,
     )

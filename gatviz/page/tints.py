@@ -32,10 +32,8 @@ def tints(
     prediction: Prediction | None,
     layers: tuple[Heads, ...],
     cells: tuple[Cells, ...],
-) -> Tints | None:
-    if colour == "class":
-        if not isinstance(prediction, Values):
-            return None
+) -> Tints:
+    if colour == "class" and isinstance(prediction, Values):
         truth, predicted = prediction.truth[:, 0], prediction.predicted[:, 0]
         return Tints("value", *quantities.value_range(truth, predicted), [predicted], truth)
     if colour == "readout":

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gatviz.analysis.explanation import Explanation
-from gatviz.analysis.measures import accuracy
+from gatviz.analysis.metrics import accuracy
 from gatviz.core.arrays import Array
 from gatviz.core.prediction import Prediction
 from gatviz.page.markup import render

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gatviz.analysis.baselines import baseline_plan
+from gatviz.analysis.baselines import Baselines, baseline_plan
+from gatviz.analysis.metrics import Accuracy, accuracy
 from gatviz.core import batches
 from gatviz.core.arrays import Array, Features
 from gatviz.core.errors import InputError
@@ -47,6 +48,7 @@ class Experiment:
     runs: Runs | None = None  # None when there is nothing to learn from
     model: Model | None = None  # the user's own; `runs` then trains only the baselines
     arranged: dict[bool, Arrangement] = field(default_factory=dict)  # by `springs`
+    rewired_from: "Experiment | None" = None  # the same scene at its usual mixing
     token: int = field(default_factory=_tokens.__next__)  # tells a browser of another graph
     _lock: threading.Lock = field(default_factory=threading.Lock)
     _noise: list[tuple[Features, Array]] = field(default_factory=list)
@@ -182,6 +184,15 @@ class Experiment:
         # Our networks need no array of the sum, which on CiteSeer would be 49 MB for each visitor.
         is_ours = self.model is None or isinstance(self.model, Network)
         return noisy if is_ours and not isinstance(self.graph, Scene) else noisy.dense()
+
+    def scores(
+        self, networks: Baselines, graph: Graph, noise: float, held_out: Array
+    ) -> dict[str, Accuracy | None]:
+        """`graph` is this experiment's, less any edges that are cut."""
+        return {
+            name: accuracy(each.run(graph, x=self.noisy(each.inputs(self.graph), noise)), held_out)
+            for name, each in networks
+        }
 
     def _noise_draw(self, inputs: Features) -> Array:
         if isinstance(self.graph, Scene) and self.graph.noise_draw is not None:

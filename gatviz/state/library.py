@@ -23,12 +23,11 @@ _real: dict[str, Experiment] = {}
 
 @lru_cache(maxsize=256)
 def synthetic(name: str, seed: int, mixing: float) -> Experiment:
-    scene = FAMILIES[name].scene(seed, mixing)
-    # Nodes stay in place while the edges are rewired.
-    usual = (
-        synthetic(name, seed, DEFAULT_MIXING).arrangement() if is_rewired(name, mixing) else None
-    )
-    return Experiment(scene, _RUNS[name], arranged={False: usual} if usual else {})
+    experiment = Experiment(FAMILIES[name].scene(seed, mixing), _RUNS[name])
+    if mixing != DEFAULT_MIXING:
+        usual = experiment.rewired_from = synthetic(name, seed, DEFAULT_MIXING)
+        experiment.arranged[False] = usual.arrangement()  # so that the nodes stay in place
+    return experiment
 
 
 @lru_cache(maxsize=16)
@@ -37,10 +36,6 @@ def sample(name: str, seed: int) -> Experiment | None:
     if name not in FAMILIES or FAMILIES[name].judged_on == 1:
         return None
     return Experiment(FAMILIES[name].sample(seed), _RUNS[name])
-
-
-def is_rewired(name: str, mixing: float) -> bool:
-    return name in FAMILIES and FAMILIES[name].has_mixing and mixing != DEFAULT_MIXING
 
 
 def runs_at(name: str, mixing: float) -> Runs:

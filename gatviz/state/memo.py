@@ -1,6 +1,7 @@
 """Recomputing only what a change made stale."""
 
 from collections.abc import Callable
+from types import MethodType
 from typing import Any, Generic, TypeVar, TypeVarTuple
 
 T = TypeVar("T")
@@ -15,18 +16,19 @@ class Memo:
     """
 
     def __init__(self) -> None:
-        self._last: dict[Callable[..., Any], tuple[tuple[Any, ...], Any]] = {}
+        self._last: dict[Any, tuple[tuple[Any, ...], Any]] = {}
 
     def __call__(self, compute: Callable[[*Inputs], T], *inputs: *Inputs) -> T:
-        last = self._last.get(compute)
-        if last is None or not _same(last[0], inputs):
-            last = self._last[compute] = inputs, compute(*inputs)
+        function, inputs_now = _unbound(compute, inputs)
+        last = self._last.get(function)
+        if last is None or not _same(last[0], inputs_now):
+            last = self._last[function] = inputs_now, compute(*inputs)
         return last[1]
 
     def knows(self, compute: Callable[[*Inputs], Any], *inputs: *Inputs) -> bool:
         """Whether that call would return at once."""
-        last = self._last.get(compute)
-        return last is not None and _same(last[0], inputs)
+        function, inputs_now = _unbound(compute, inputs)
+        return function in self._last and _same(self._last[function][0], inputs_now)
 
 
 class once(Generic[T]):
@@ -39,10 +41,16 @@ class once(Generic[T]):
         return vars(owner).setdefault(self.compute.__name__, self.compute(owner))
 
 
+def _unbound(compute: Any, inputs: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]]:
+    """A method's own object counts as its first input."""
+    is_method = isinstance(compute, MethodType)
+    return (compute.__func__, (compute.__self__, *inputs)) if is_method else (compute, inputs)
+
+
 def _same(a: Any, b: Any) -> bool:
     """Plain values are compared by equality; arrays and other large objects by identity."""
     if a is b:
         return True
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) == len(b) and all(map(_same, a, b))
-    return type(a) is type(b) and isinstance(a, int | float | str | bytes) and a == b
+    return type(a) is type(b) and isinstance(a, int | float | str | bytes | frozenset) and a == b

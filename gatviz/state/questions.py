@@ -7,7 +7,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gatviz.analysis.baselines import baseline_name
 from gatviz.analysis.effects import Cutter, fall
 from gatviz.analysis.explanation import Explanation
 from gatviz.analysis.findings import measure
@@ -45,9 +44,9 @@ def _subject(snapshot: Snapshot) -> int | None:
     return None if snapshot.trace.per_graph else snapshot.node
 
 
-def _question(snapshot: Snapshot) -> tuple[Model, Trace, Conditions, Features, int | None]:
-    model, trace = snapshot.model, snapshot.trace
-    return model, trace, snapshot.conditions, snapshot.features, _subject(snapshot)
+def _cutter(snapshot: Snapshot) -> Cutter:
+    seen = snapshot.trace, snapshot.conditions, snapshot.features
+    return snapshot.memo(Cutter, snapshot.model, *seen)
 
 
 def pending(snapshot: Snapshot) -> Callable[[Snapshot], object] | None:
@@ -70,20 +69,16 @@ def flow(snapshot: Snapshot) -> Explanation:
 
 
 def explanation(snapshot: Snapshot) -> Explanation:
-    return snapshot.memo(_explain, *_question(snapshot)) if snapshot.is_trained else flow(snapshot)
+    if not snapshot.is_trained:
+        return flow(snapshot)
+    return snapshot.memo(_cutter(snapshot).explain, _subject(snapshot))
 
 
 def explanation_is_ready(snapshot: Snapshot) -> bool:
     if not has_subject(snapshot) or not snapshot.is_trained:
         return True
     is_quick = isinstance(snapshot.model, Network) and len(snapshot.graph.edges) <= QUICK_EDGES
-    return is_quick or snapshot.memo.knows(_explain, *_question(snapshot))
-
-
-def _explain(
-    model: Model, trace: Trace, conditions: Conditions, x: Features, node: int | None
-) -> Explanation:
-    return Cutter(model, trace, conditions, x).explain(node)
+    return is_quick or snapshot.memo.knows(_cutter(snapshot).explain, _subject(snapshot))
 
 
 def latest_change(snapshot: Snapshot) -> Change | None:
@@ -120,11 +115,7 @@ def report(snapshot: Snapshot) -> Report:
         found = Report(measure(model, source.graph, held_out=held_out))
         others = list(_reports.get(source, {}).items())[1 - KEPT_REPORTS :]
         known = _reports[source] = dict(others) | {model: found}
-    return snapshot.memo(_with_baselines, known[model], snapshot.baselines)
-
-
-def _with_baselines(report: Report, networks: tuple[Network, ...]) -> Report:
-    return report.with_baselines({baseline_name(network): network for network in networks})
+    return snapshot.memo(known[model].with_baselines, snapshot.baselines)
 
 
 def can_judge(snapshot: Snapshot) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gatviz.analysis.baselines import BASELINES
 from gatviz.core.arrays import Array
 from gatviz.core.graph import Graph
 from gatviz.core.layer import Layer
@@ -143,10 +144,11 @@ class Runs:
 
     def baselines(self, with_skip: bool = False) -> dict[str, Run]:
         """The same recipe with no attention, at the full width whatever the heads slider says."""
-        runs = {kind: self.run(kind, self.recipe.heads) for kind in ("uniform", "features")}
-        if with_skip:
-            runs["uniform with skip"] = self.run("uniform", self.recipe.heads, skip=True)
-        return runs
+        return {
+            name: self.run(kind, self.recipe.heads, skip)
+            for name, (kind, skip) in BASELINES.items()
+            if with_skip or not skip
+        }
 
     def finished(self) -> dict[tuple[str, int, bool], Checkpoint]:
         return {key: run.checkpoint() for key, run in dict(self._runs).items() if run.done}

@@ -1,23 +1,28 @@
 """The state at one moment, and the numbers that follow from it."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from gatviz.analysis.measures import NODE_MEASURES, Accuracy, accuracy
+from gatviz.analysis.baselines import Baselines
+from gatviz.analysis.measures import NODE_MEASURES
+from gatviz.analysis.metrics import Accuracy, accuracy
 from gatviz.core.arrays import Array, Features
 from gatviz.core.cells import Cells
 from gatviz.core.graph import Graph
 from gatviz.core.network import Network
 from gatviz.core.prediction import Classes, Prediction
 from gatviz.core.trace import Conditions, LayerTrace, Model, Trace
+from gatviz.core.training import Recipe, untrained
+from gatviz.data.scenes import DEFAULT_MIXING
 from gatviz.layout.arrangement import Arrangement
-from gatviz.state import library, steps
+from gatviz.state import library
 from gatviz.state.experiment import Experiment, Roles
 from gatviz.state.finding import Mistakes
 from gatviz.state.memo import Memo, once
-from gatviz.state.settings import Edit, Pairs, Settings
+from gatviz.state.settings import MEAN, Edit, Pairs, Settings
 
 CROWDED = 500  # on a graph with more nodes, a focused node opens its neighbourhood
 
@@ -32,7 +37,7 @@ class Snapshot:
     settings: Settings
     source: Experiment  # the whole batch, if there is one
     trained: Network | None = None  # our own network, as far as its training has got
-    baselines: tuple[Network, ...] = ()  # those whose training has finished
+    baselines: Baselines = ()  # those whose training has finished
     is_final: bool = True  # the network on show has finished training
     live_epoch: int | None = None
     memo: Memo = field(default_factory=Memo)
@@ -40,33 +45,32 @@ class Snapshot:
     @once
     def experiment(self) -> Experiment:
         """The one graph on show."""
-        return self.memo(Experiment.member, self.source, self.settings.member)
+        return self.memo(self.source.member, self.settings.member)
 
     @once
     def model(self) -> Model:
-        shape = self.settings.kind, self.settings.heads
-        return (
-            self.source.model
-            or self.trained
-            or self.memo(steps.random_network, self.experiment, *shape)
-        )
+        if model := self.source.model or self.trained:
+            return model
+        recipe = self.memo(Recipe, self.settings.kind, Recipe.layers, self.settings.heads)
+        return self.memo(untrained, self.experiment.graph, recipe)
 
     @once
     def cannot(self) -> dict[str, str]:
-        return self.memo(Experiment.cannot, self.experiment)
+        return self.memo(self.experiment.cannot)
 
     @once
     def cuts(self) -> Pairs:
-        return self.memo(steps.existing_edges, self.experiment, self._asked("cut"))
+        return self.memo(_existing_edges, self.experiment.graph, self._asked("cut"))
 
     @once
     def graph(self) -> Graph:
-        return self.memo(steps.without, self.experiment, self.cuts)
+        whole = self.experiment.graph
+        return self.memo(whole.without_edges, self.cuts) if self.cuts else whole
 
     @once
     def conditions(self) -> Conditions:
         temperature = 1.0 if "temperature" in self.cannot else self.settings.temperature
-        return self.memo(steps.conditions, temperature, self._asked("mute"))
+        return self.memo(Conditions, temperature, False, frozenset(self._asked("mute")))
 
     @once
     def extra_noise(self) -> float:
@@ -75,25 +79,22 @@ class Snapshot:
     @once
     def features(self) -> Features:
         """What the first layer receives, noise included."""
-        inputs = self.memo(steps.inputs, self.model, self.experiment)
-        return self.memo(Experiment.noisy, self.experiment, inputs, self.extra_noise)
+        inputs = self.memo(self.model.inputs, self.experiment.graph)
+        return self.memo(self.experiment.noisy, inputs, self.extra_noise)
 
     @once
     def trace(self) -> Trace:
-        return self.memo(steps.trace, self.model, self.graph, self.conditions, self.features)
+        return self.memo(self.model.run, self.graph, self.conditions, self.features)
 
     @once
     def unedited(self) -> Trace | None:
-        if not self.active:
-            return None
-        return self.memo(
-            steps.unedited, self.model, self.experiment, self.conditions, self.features
-        )
+        seen = self.experiment.graph, self.conditions.temperature, self.features
+        return self.memo(_unedited, self.model, *seen) if self.active else None
 
     @once
     def layers(self) -> tuple[LayerTrace, ...]:
         """A model whose only attention is a readout gets one layer with no cells."""
-        return self.trace.layers or self.memo(steps.no_layer, self.graph)
+        return self.trace.layers or self.memo(_no_layer, self.graph.n)
 
     @once
     def cells(self) -> tuple[Cells, ...]:
@@ -106,16 +107,16 @@ class Snapshot:
             )
             for k in self.layers
         )
-        return self.memo(steps.cells, edges, self.graph, self.relation)
+        return self.memo(_cells, edges, self.graph.n, self.relation)
 
     @once
     def alphas(self) -> tuple[Array, ...]:
         """For each layer, (heads, cells)."""
-        return self.memo(steps.alphas, self.layers, self.cells)
+        return self.memo(_alphas, self.layers, self.cells)
 
     @once
     def shown_alpha(self) -> Array:
-        return self.memo(steps.one_head, self.alphas[self.shown_layer], self.shown_head)
+        return self.memo(_one_head, self.alphas[self.shown_layer], self.shown_head)
 
     @once
     def prediction(self) -> Prediction | None:
@@ -128,7 +129,7 @@ class Snapshot:
 
     @once
     def flipped(self) -> Array:
-        return self.memo(steps.flipped, self.graph, self.prediction, self.unedited)
+        return self.memo(_flipped, self.graph.n, self.prediction, self.unedited)
 
     @once
     def mistakes(self) -> Mistakes:
@@ -146,15 +147,8 @@ class Snapshot:
 
     @once
     def baseline_accuracy(self) -> dict[str, Accuracy | None]:
-        seen = self.experiment, self.graph, self.extra_noise, self.held_out
-        return self.memo(steps.baseline_accuracy, self.baselines, *seen)
-
-    @once
-    def forced_uniform(self) -> Accuracy | None:
-        if "uniform" in self.cannot:
-            return None
-        seen = self.graph, self.mutes, self.features, self.held_out
-        return self.memo(steps.forced_uniform, self.model, *seen)
+        seen = self.graph, self.extra_noise, self.held_out
+        return self.memo(self.experiment.scores, self.baselines, *seen)
 
     @once
     def mutes(self) -> Pairs:
@@ -193,7 +187,7 @@ class Snapshot:
 
     @property
     def is_rewired(self) -> bool:
-        return library.is_rewired(self.settings.graph, self.settings.mixing)
+        return self.source.rewired_from is not None
 
     @property
     def node(self) -> int | None:
@@ -260,28 +254,55 @@ class Snapshot:
         sample = library.sample(self.settings.graph, self.settings.seed)
         return replace(self, source=sample, memo=Memo()) if sample else self
 
+    def at(self, **settings: Any) -> "Snapshot":
+        """The same graph and networks at other settings."""
+        return replace(self, settings=self.settings._replace(**settings))
+
     def as_trained(self) -> "Snapshot":
         """With no edits, at T = 1, and with the noise and the edges that the graph came with."""
-        settings = self.settings._replace(temperature=1.0, noise=self.experiment.noise, edits=())
-        source = self.source
-        if self.is_rewired and self.live_epoch is None:  # a live run trains on the new wiring
-            settings = settings._replace(mixing=library.DEFAULT_MIXING)
-            source = library.synthetic(settings.graph, settings.seed, settings.mixing)
-        return self.memo(
-            _other,
-            settings._replace(focus=None),
-            source,
-            self.trained,
-            self.baselines,
-            self.is_final,
-        )
+        source, noise = self.source, self.experiment.noise
+        settings = self.settings._replace(temperature=1.0, noise=noise, edits=(), focus=None)
+        if source.rewired_from and self.live_epoch is None:  # a live run trains on the new wiring
+            settings, source = settings._replace(mixing=DEFAULT_MIXING), source.rewired_from
+        return self.memo(Snapshot, settings, source, self.trained, self.baselines, self.is_final)
 
 
-def _other(
-    settings: Settings,
-    source: Experiment,
-    trained: Network | None,
-    baselines: tuple[Network, ...],
-    is_final: bool,
-) -> Snapshot:
-    return Snapshot(settings, source, trained, baselines, is_final)
+def _existing_edges(graph: Graph, pairs: Pairs) -> Pairs:
+    pairs = tuple(pair for pair in pairs if max(pair) < graph.n)
+    return pairs and tuple(compress(pairs, graph.joins(*np.transpose(pairs))))
+
+
+def _unedited(model: Model, graph: Graph, temperature: float, x: Features) -> Trace:
+    return model.run(graph, Conditions(temperature), x)
+
+
+def _flipped(n: int, prediction: Prediction | None, unedited: Trace | None) -> Array:
+    before = unedited.prediction if unedited else None
+    if prediction is None or before is None or prediction.task == "values":
+        return np.zeros(n, bool)
+    return prediction.differs_from(before)
+
+
+def _no_layer(n: int) -> tuple[LayerTrace, ...]:
+    return (LayerTrace(np.zeros((2, 0), np.int64), np.zeros((0, 1), np.float32), n),)
+
+
+def _cells(
+    layers: tuple[tuple[Array, bytes | None, bool], ...], n: int, only: int | None
+) -> tuple[Cells, ...]:
+    """Layers that run on the same edges share their cells."""
+    made: dict[tuple, Cells] = {}
+    for edge_index, relations, per_relation in layers:
+        if (key := (id(edge_index), relations, per_relation)) not in made:
+            relation = None if relations is None else np.frombuffer(relations, np.int16)
+            cells = Cells(edge_index, n, relation, per_relation)
+            made[key] = cells if only is None else cells.only(only)
+    return tuple(made[id(edge_index), *rest] for edge_index, *rest in layers)
+
+
+def _alphas(layers: tuple[LayerTrace, ...], cells: tuple[Cells, ...]) -> tuple[Array, ...]:
+    return tuple(c.values(layer.alpha) for c, layer in zip(cells, layers, strict=True))
+
+
+def _one_head(alpha: Array, head: int) -> Array:
+    return alpha.mean(axis=0) if head == MEAN else alpha[head]

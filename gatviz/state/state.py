@@ -6,7 +6,7 @@ from typing import Any
 
 import param
 
-from gatviz.analysis.measures import NODE_COLOURS, Accuracy
+from gatviz.analysis.measures import NODE_COLOURS
 from gatviz.core.errors import InputError
 from gatviz.core.scorers import SCORERS
 from gatviz.core.trace import Trace
@@ -202,8 +202,7 @@ class State(param.Parameterized):
         source = self.source()
         if source.runs is None or source.model is not None:
             raise InputError("This graph has no network to train")
-        rewired = library.is_rewired(self.graph, self.mixing)
-        runs = library.runs_at(self.graph, self.mixing) if rewired else source.runs
+        runs = library.runs_at(self.graph, self.mixing) if source.rewired_from else source.runs
         self._live_runs = runs  # on a rewired graph, the baselines retrain too
         self.live = runs.fresh(self.kind, self.heads, self._has_skip)
         return self.live
@@ -215,7 +214,7 @@ class State(param.Parameterized):
             if wait and not run.done and (run is not self.live or run.network is None):
                 run.advance(0 if run is self.live else float("inf"))
         shown = runs.pop("shown", None)
-        baselines = tuple(run.network for run in runs.values() if run.done and run.network)
+        baselines = tuple((k, run.network) for k, run in runs.items() if run.done and run.network)
         is_final = shown is None or shown.done  # read first: another thread may be training it
         network = shown.network if shown else None
         epoch = max(len(self.live.history) - 1, 0) if self.live else None
@@ -229,7 +228,7 @@ class State(param.Parameterized):
     @property
     def accuracy(self) -> float | None:
         """The share of held-out nodes that are classified correctly."""
-        score: Accuracy | None = self.snapshot().accuracy
+        score = self.snapshot().accuracy
         return score.value if score else None
 
 

@@ -39,9 +39,8 @@ def test_the_default_file_is_small_and_gives_the_core_s_numbers(default_file, vi
         )
     state.head = -1
     assert_shows(app.press("Layer 1, mean of the heads"), state)
-    assert (
-        app.readouts()["Plain mean"] == f"{state.snapshot().baseline_accuracy['uniform'].value:.1%}"
-    )
+    plain_mean = state.snapshot().baseline_accuracy["plain_mean"]
+    assert app.readouts()["Plain mean"] == f"{plain_mean.value:.1%}"
 
     for field, fewest in (("temperature", 17), ("noise", 11)):
         slider, seen = app(f'[data-field="{field}"]'), set()

@@ -17,8 +17,8 @@ def test_the_first_screen(site, visit, host):
     assert_shows(app, state)
     baselines = state.snapshot().baseline_accuracy
     assert list(app.readouts().items())[1:] == [
-        ("Plain mean", f"{baselines['uniform'].value:.1%}"),
-        ("Features alone", f"{baselines['features'].value:.1%}"),
+        ("Plain mean", f"{baselines['plain_mean'].value:.1%}"),
+        ("Features alone", f"{baselines['features_alone'].value:.1%}"),
         ("Graph edges / avg degree", "168 / 7.0"),
     ]
     assert app(".slider:visible > span").all_inner_texts() == [

@@ -8,10 +8,9 @@ from samples import block_graph, dense_alpha, graphs, in_float64, random_graph
 from threadpoolctl import threadpool_info
 
 import gatviz
-from gatviz.core.dropout import Dropout
+from gatviz.core.functional import Dropout, edge_softmax
 from gatviz.core.loss import Batch, cross_entropy
 from gatviz.core.scorers import SCORERS
-from gatviz.core.softmax import edge_softmax
 from gatviz.core.trace import Conditions
 
 kinds = st.sampled_from(list(SCORERS))

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import gatviz
-from gatviz.analysis.measures import accuracy, evenness
+from gatviz.analysis.measures import evenness
+from gatviz.analysis.metrics import accuracy
 from gatviz.core.cells import Cells
 from gatviz.core.layer import Layer
 from gatviz.core.scorers import GAT

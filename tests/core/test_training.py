@@ -6,7 +6,7 @@ from samples import block_graph, random_graph
 from scipy import sparse, special
 
 import gatviz
-from gatviz.analysis.measures import accuracy
+from gatviz.analysis.metrics import accuracy
 from gatviz.core.scaling import Scaling
 from gatviz.core.split import split_of
 

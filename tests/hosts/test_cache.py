@@ -47,7 +47,7 @@ def test_a_restart_trains_and_lays_out_nothing_and_shows_the_same(restart, monke
     monkeypatch.setattr(remote, "layout", None)
     after, same_curves = asyncio.run(shown(restart()))
     assert (restart.epochs, same_curves) == ([], curves)
-    for ours, theirs in zip(after.baselines, before.baselines, strict=True):
+    for (_, ours), (_, theirs) in zip(after.baselines, before.baselines, strict=True):
         np.testing.assert_array_equal(ours.layers[0].W, theirs.layers[0].W)
     np.testing.assert_array_equal(after.trace.logits, before.trace.logits)
     np.testing.assert_array_equal(after.held_out, before.held_out)

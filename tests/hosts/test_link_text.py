@@ -8,6 +8,7 @@ from gatviz.hosts.server.links import link_to, open_link
 from gatviz.lessons.lesson import built_in_lessons
 from gatviz.page.parts import html_parts
 from gatviz.state.fields import AS_TEXT
+from gatviz.state.settings import SLIDERS
 from gatviz.state.state import State
 
 NAMES = [*AS_TEXT, "lesson", "step", "answer", "embed", "theme", "show", "other"]
@@ -62,7 +63,8 @@ def test_any_query_gives_a_page_whose_link_gives_the_same_page(query):
     assert state.graph not in DATASETS
     shown = state.snapshot()
     link = link_to(shown, state.defaults(), place)
-    again, place_again, notice = opened(dict(parse_qsl(link, keep_blank_values=True)))
+    sliders = {name: str(getattr(state, name)) for name in SLIDERS}  # as the browser adds them
+    again, place_again, notice = opened(dict(parse_qsl(link, keep_blank_values=True)) | sliders)
     assert (place_again, notice) == (place, "")
     other = again.snapshot()
     assert other.shown_settings() == shown.shown_settings() | {"edits": shown.active}

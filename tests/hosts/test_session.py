@@ -3,9 +3,11 @@
 import asyncio
 import gc
 import io
+import sys
 import threading
 import time
 import weakref
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -23,6 +25,7 @@ from gatviz.hosts.server.updates import Updates
 from gatviz.layout.arrangement import Arrangement
 from gatviz.models.csv_export import predictions_csv
 from gatviz.state import library
+from gatviz.state.settings import SLIDERS
 from gatviz.state.state import PANELS, UPLOAD, State
 
 EDGES = b"source,target\na,b\nb,c\n"
@@ -67,6 +70,27 @@ def test_after_any_drags_the_browser_holds_what_a_new_visitor_would_get(nodes):
         }
 
     asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("slider", SLIDERS)
+def test_a_slider_move_runs_through_few_files_and_none_of_the_slow_work(slider):
+    async def scenario():
+        client = Client(State.showing("plain"))
+        client.session.is_watched = lambda: False  # so that nothing trains in the background
+        client.session.state.snapshot()
+        await client.ask(("hello", None))
+        sys.setprofile(lambda frame, *_: files.add(Path(frame.f_code.co_filename)))
+        try:
+            assert "frame" in await client.ask(("set", {slider: 0.3}))
+        finally:
+            sys.setprofile(None)
+
+    files = set()
+    asyncio.run(scenario())
+    package = Path(gatviz.__file__).parent
+    ours = {file.name for file in files if file.is_relative_to(package) and file.suffix == ".py"}
+    assert "layer.py" in ours and len(ours) <= 31
+    assert not ours & {"library.py", "links.py", "runs.py", "scheduler.py", "uploads.py"}
 
 
 def test_a_click_on_a_dataset_sends_its_probabilities_and_no_weights():

@@ -114,9 +114,9 @@ def test_live_training_ends_at_the_built_in_network_and_stops_with_its_settings(
 def test_live_training_on_a_rewired_graph_retrains_the_baselines_too():
     state = State()
     state.apply({"mixing": 1.0, "noise": 0.0})
-    before = state.snapshot().baseline_accuracy["uniform"].value
+    before = state.snapshot().baseline_accuracy["plain_mean"].value
     state.start_live()
-    assert state.snapshot().baseline_accuracy["uniform"].value > before + 0.3
+    assert state.snapshot().baseline_accuracy["plain_mean"].value > before + 0.3
 
 
 def test_a_graph_with_no_labels_is_untrained_and_has_no_accuracy():
@@ -139,5 +139,5 @@ def test_baselines_never_train_on_the_nodes_that_measure_a_given_network():
     assert view.held_out.sum() == 20
     assert len(view.baselines) == 3
     assert not any(
-        (baseline.trained_on(graph) & view.held_out).any() for baseline in view.baselines
+        (baseline.trained_on(graph) & view.held_out).any() for _, baseline in view.baselines
     )

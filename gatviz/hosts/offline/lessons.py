@@ -1,7 +1,6 @@
 """For the offline file: a lesson's cards, and the side panels at the settings that it opens."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any
 
 from gatviz.analysis.effects import Cutter
@@ -44,10 +43,6 @@ def stored_lesson(cards: list[Card], snapshots: list[Snapshot]) -> dict[str, Any
     }
 
 
-def _with(snapshot: Snapshot, **settings: Any) -> Snapshot:
-    return replace(snapshot, settings=snapshot.settings._replace(**settings))
-
-
 def _is_small(snapshot: Snapshot) -> bool:
     """Whether every node can be explained. A model with no receptive field runs once a cut."""
     graph = snapshot.graph
@@ -64,22 +59,20 @@ def _with_why(snapshots: list[Snapshot]) -> list[Snapshot]:
     """The panel “Why?” for each small graph and, if whole graphs are predicted, each member."""
     found = []
     for snapshot in filter(_is_small, snapshots):
-        found.append(_with(snapshot, panel="whatif"))
+        found.append(snapshot.at(panel="whatif"))
         if snapshot.trace.per_graph:
             members = range(min(snapshot.source.members, MOST_MEMBERS))
-            found += [_with(found[-1], member=member) for member in members]
+            found += [found[-1].at(member=member) for member in members]
     return found
 
 
 def _panel_by_focus(snapshot: Snapshot, known: dict[str, str]) -> dict[str, str]:
     def each(panel: Callable[[Snapshot], str], nodes: Iterable[int | None]) -> dict[str, str]:
         keys = {"null" if node is None else str(node): node for node in nodes}
-        return {k: panel(_with(snapshot, focus=v)) for k, v in keys.items() if k not in known}
+        return {k: panel(snapshot.at(focus=v)) for k, v in keys.items() if k not in known}
 
     panel, every_node = snapshot.settings.panel, [None, *range(snapshot.graph.n)]
-    if panel == "matters":
-        return {"any": _measured(snapshot)}
-    if panel == "whatif" and snapshot.trace.per_graph:
+    if panel == "matters" or (panel == "whatif" and snapshot.trace.per_graph):
         return {"any": _measured(snapshot)}
     if panel == "whatif":
         return each(_measured, every_node if _is_small(snapshot) else [snapshot.node])

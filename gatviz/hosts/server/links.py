@@ -10,10 +10,11 @@ from gatviz.lessons.cards import Place
 from gatviz.lessons.lesson import Lesson
 from gatviz.page.shell import Appearance, part_names
 from gatviz.state.fields import AS_TEXT, POSITION, apply_text, flag
+from gatviz.state.settings import SLIDERS
 from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import UPLOAD, State
 
-ALWAYS = ("graph", "kind", "heads", "temperature", "noise", "layer", "head")
+ALWAYS = ("graph", "kind", "heads", "layer", "head")
 QUOTED_LETTERS = 40
 
 
@@ -68,7 +69,7 @@ def _place(
 
 
 def link_to(snapshot: Snapshot, defaults: Mapping[str, Any], place: Place | None) -> str:
-    """The query for a view. The browser adds the appearance, which never changes."""
+    """The query for a view. The browser adds its appearance and, as they move, T and σ."""
     focus = None if snapshot.node is None else snapshot.graph.node_ids[snapshot.node]
     values = snapshot.settings._asdict() | {
         "edits": snapshot.active,
@@ -80,6 +81,7 @@ def link_to(snapshot: Snapshot, defaults: Mapping[str, Any], place: Place | None
     query = {
         name: text.write(values[name])
         for name, text in AS_TEXT.items()
+        if name not in SLIDERS
         # A lesson's step has defaults of its own, which every value must be able to override.
         if (place and (name, values[name]) != ("near", None))
         or name in always

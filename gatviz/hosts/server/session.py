@@ -59,7 +59,7 @@ class Session:
         self._timer: asyncio.TimerHandle | None = None
         self._stale = self._is_painting = False
         self._only_dragged = False  # since the last frame, nothing has changed but T and σ
-        self._last_status = ""
+        self._background: dict[str, Any] = {}  # how uploads and training stand
         self._watcher = state.param.watch(self._changed, list(FIELDS))
 
     def close(self, keep_state: bool = False) -> None:
@@ -99,7 +99,8 @@ class Session:
             self._stale, answered, self._unanswered = False, self._unanswered, []
             is_drag = self._only_dragged and not self.updates.has_missed_live_training
             self._only_dragged = self._is_painting = True
-            about = self.uploads.news()  # as of the requests that this answers
+            if not is_drag:  # as of the requests that this answers
+                self._background = self.uploads.news()
             try:
                 parts = await (self._dragged_parts() if is_drag else self._parts())
             except Exception as error:
@@ -107,12 +108,13 @@ class Session:
                 self._fall_back(error)
                 parts = {}
             if not is_drag:
-                self._last_status = self._status()
-            is_owing = self.updates.is_partial or self.updates.pending is not None
-            unfinished = self._stale or is_owing or self.scheduler.has_news
-            about |= {"answered": answered, "status": self._last_status, "unfinished": unfinished}
+                self._background.update(status=self._status(), unfinished=self.scheduler.has_news)
+            about = self._background | {"answered": answered, "unasked": is_unasked}
+            if self._stale or self.updates.is_partial or self.updates.pending:
+                about["unfinished"] = True
             outbox, self.outbox = self.outbox, {}
-            self.send(pack(parts | outbox | about | {"unasked": is_unasked}))
+            self.send(pack(parts | outbox | about))
+            self._background.pop("menus", None)  # they are sent once
             self._is_painting = False
             self.pace.wake()
 

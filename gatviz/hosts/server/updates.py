@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import Any
 
 from gatviz.core.network import Network
@@ -38,7 +37,6 @@ class Updates:
         self.pending: Callable[[Snapshot], object] | None = None  # what the open panel waits for
         self._card: Card | None = None
         self._live: tuple[Run, int] | None = None  # with its epochs, at the last snapshot
-        self._link: Callable[[Snapshot], str | None] = lambda snapshot: None
         self._pool: ThreadPoolExecutor | None = None  # None where a thread would cost more
 
     async def next(self, place: Place | None, playing: bool, has_card: bool) -> Parts:
@@ -51,7 +49,6 @@ class Updates:
             self.boxes = {}
         slots, controls, boxes = self._slots(playing), self._controls(), dict(self.boxes)
         has_link, defaults = self.linkable and now.settings.graph != UPLOAD, state.defaults()
-        self._link = lambda snapshot: link_to(snapshot, defaults, place) if has_link else None
         self._pool = _pool_for(now)
 
         def draw() -> Parts:
@@ -62,7 +59,7 @@ class Updates:
                 "has": controls["has"] + menus.abilities(now),
                 "options": controls["options"] | menus.options(now),
                 "cannot": controls["cannot"] | now.cannot,
-                "link": self._link(now),
+                "link": link_to(now, defaults, place) if has_link else None,
             }
             return parts
 
@@ -82,8 +79,8 @@ class Updates:
         last, boxes = self.snapshot, dict(self.boxes)
         assert last is not None
         sliders = {name: getattr(self.state, name) for name in SLIDERS}
-        settings = last.settings._replace(**sliders)
-        now = last if settings == last.settings else replace(last, settings=settings)
+        moved = last.at(**sliders)
+        now = last if moved.settings == last.settings else moved
 
         def draw() -> Parts:
             can_preview = now is not last and last.graph.n > MOST_NODES
@@ -94,10 +91,7 @@ class Updates:
             self.snapshot = now
             return parts
 
-        controls = self._with(**sliders)
-        parts = await _run(self._pool, draw)
-        controls["link"] = self._link(self.snapshot or last)
-        return self._unsent(parts | {"controls": controls})
+        return self._unsent(await _run(self._pool, draw) | {"controls": self._with(**sliders)})
 
     @property
     def has_missed_live_training(self) -> bool:
@@ -112,7 +106,7 @@ class Updates:
         # On a large graph the baselines take as long as the plots, so after a new σ they follow.
         has_new_noise = last is not None and last.settings.noise != now.settings.noise
         with_baselines = not (has_new_noise and now.graph.n > LARGE_NODES and now.baselines)
-        pending = questions.pending(now)
+        pending = questions.pending(now) if now.settings.panel else None
         parts = plot_parts(now, boxes) | {"slots": html_parts(now, with_baselines)}
         self.is_partial, self.pending = not with_baselines, pending
         return parts

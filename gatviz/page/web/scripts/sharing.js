@@ -1,6 +1,7 @@
 // Links, embed code and the address bar.
 
 import {element} from "./dom.js"
+import {SHARED} from "./shared.js"
 
 const APPEARANCE = ["embed", "theme", "show"]
 const ADDRESS_DELAY = 250 // browsers refuse very frequent changes of address
@@ -11,7 +12,8 @@ function address(page, appearance) {
   const link = page.parts.controls?.link
   if (!link) return null
   const own = [...new URLSearchParams(location.search)].filter(([name]) => APPEARANCE.includes(name.toLowerCase()))
-  const query = new URLSearchParams([...new URLSearchParams(link), ...new URLSearchParams(appearance ?? own)])
+  const sliders = SHARED.SLIDERS.map((name) => [name, page.parts.controls.settings[name]])
+  const query = new URLSearchParams([...new URLSearchParams(link), ...sliders, ...new URLSearchParams(appearance ?? own)])
   return `${location.origin}${location.pathname}?${query}`
 }
 
