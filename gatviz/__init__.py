@@ -4,26 +4,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gatviz.api.questions import assess, explain
-    from gatviz.api.tracing import trace
-    from gatviz.api.training import train
-    from gatviz.core.errors import InputError
-    from gatviz.core.graph import Graph
-    from gatviz.core.single_head import gat
-    from gatviz.data.load import load
-    from gatviz.figures.graph import plot_graph
-    from gatviz.figures.matrix import plot_matrix
-    from gatviz.hosts.offline.export import export
-    from gatviz.hosts.server.explorer import explore
-    from gatviz.models.recorded.recording import recorded
-    from gatviz.models.resolve import load_network
+    from gatviz.api import assess as assess
+    from gatviz.api import explain as explain
+    from gatviz.api import trace as trace
+    from gatviz.api import train as train
+    from gatviz.core.errors import InputError as InputError
+    from gatviz.core.graph import Graph as Graph
+    from gatviz.core.single_head import gat as gat
+    from gatviz.data.load import load as load
+    from gatviz.figures.graph import plot_graph as plot_graph
+    from gatviz.figures.matrix import plot_matrix as plot_matrix
+    from gatviz.hosts.offline.export import export as export
+    from gatviz.hosts.server.explorer import explore as explore
+    from gatviz.models.recorded.recording import recorded as recorded
+    from gatviz.models.resolve import load_network as load_network
 
 # Each name's module is imported on first use, so that `import gatviz` loads nothing heavy.
 _HOMES = {
     "Graph": "core.graph",
     "InputError": "core.errors",
-    "assess": "api.questions",
-    "explain": "api.questions",
+    "assess": "api",
+    "explain": "api",
     "explore": "hosts.server.explorer",
     "export": "hosts.offline.export",
     "gat": "core.single_head",
@@ -32,25 +33,10 @@ _HOMES = {
     "plot_graph": "figures.graph",
     "plot_matrix": "figures.matrix",
     "recorded": "models.recorded.recording",
-    "trace": "api.tracing",
-    "train": "api.training",
+    "trace": "api",
+    "train": "api",
 }
-__all__ = [
-    "Graph",
-    "InputError",
-    "assess",
-    "explain",
-    "explore",
-    "export",
-    "gat",
-    "load",
-    "load_network",
-    "plot_graph",
-    "plot_matrix",
-    "recorded",
-    "trace",
-    "train",
-]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -7,25 +7,16 @@ r_(l−1)   = r_l · α_l
 An edge's flow, summed over the layers, is GAtt (Shin et al. 2025). r_0 is attention rollout.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from gatviz.core.arrays import Array
 from gatviz.core.trace import LayerTrace, Trace
 
 
-class Flow(NamedTuple):
-    """A row for each layer and a column for each distinct edge in reach."""
-
-    edge_index: Array  # (2, edges)
-    alpha: Array  # NaN where the edge is out of reach in that layer
-    flow: Array
-    nodes: Array  # (nodes,): r_0
-
-
-def follow(trace: Trace, node: int | None, muted: frozenset[tuple[int, int]] = frozenset()) -> Flow:
-    """The flow into a node's output or, with None, into the graph's."""
+def follow(
+    trace: Trace, node: int | None, muted: frozenset[tuple[int, int]]
+) -> tuple[Array, Array, Array, Array]:
+    """Into a node's output or, with None, the graph's: the edges in reach, α, flow and r_0."""
     n, depth = trace.graph.n, len(trace.layers)
     r = _at_the_output(trace, node)
     reached = np.ones(n, bool) if node is None else r > 0
@@ -48,7 +39,7 @@ def follow(trace: Trace, node: int | None, muted: frozenset[tuple[int, int]] = f
         column = np.searchsorted(keys, key)  # an edge that is listed twice gets the sum
         alphas[k, column] = np.bincount(column, alpha, len(keys))[column]
         flows[k] = np.bincount(column, flow, len(keys))
-    return Flow(np.stack(np.divmod(keys, n)[::-1]), alphas, flows, r)
+    return np.stack(np.divmod(keys, n)[::-1]), alphas, flows, r
 
 
 def across_relations(layer: LayerTrace, alpha: Array, edges: Array | slice = slice(None)) -> Array:

@@ -51,11 +51,6 @@ NODE_MEASURES = {
 NODE_COLOURS = ("class", "error", *NODE_MEASURES)
 
 
-def uniform(cells: Cells) -> Array:
-    """The α that the edges alone would give."""
-    return 1 / cells.row_size
-
-
 def rank_agreement(cells: Cells, alpha: Array) -> float:
     """Where two rows both hold two sources: how often do they rank those two the same way?"""
     matrix = np.full((cells.n, cells.n), np.nan)

@@ -7,6 +7,7 @@ import numpy as np
 
 from gatviz.analysis.findings import Findings
 from gatviz.analysis.metrics import METRICS, Score
+from gatviz.core.errors import counted
 from gatviz.core.network import Network
 
 NEARLY_UNIFORM, SLIGHTLY_UNEVEN = 0.98, 0.9
@@ -54,7 +55,7 @@ def _uniform(findings: Findings) -> Iterator[Sentence]:
         yield Sentence(f"Equal weights were not tried. {findings.cannot['uniform']}")
         return
     learned, (forced, changed) = findings.results["learned"].score, findings.results["uniform"]
-    count = "" if changed is None else f"{changed:,} of {_some(scoring.rows.sum(), 'prediction')}"
+    count = "" if changed is None else f"{changed:,} of {counted(scoring.rows.sum(), 'prediction')}"
     start = "Forcing equal weights "
     if metric is None or learned is None or forced is None:
         if count:
@@ -88,23 +89,22 @@ def _majority(findings: Findings) -> Iterator[Sentence]:
     scoring, prediction = findings.scoring, findings.scoring.learned.prediction
     if findings.majority is None or prediction is None:
         return
-    names = dict(enumerate(prediction.graph.class_names))
-    always = f"always answering “{names.get(findings.majority, findings.majority)}”"
+    always = f"always answering “{prediction.graph.class_name(findings.majority)}”"
     if scoring.metric is METRICS["roc_auc"]:
         share = np.mean(prediction.truth[scoring.rows] == findings.majority)
         yield Sentence(f"The score is ROC AUC; on accuracy, {always} would get {share:.1%}.")
-    standing, score = _against(findings, findings.results["majority"].score)
-    if standing != "better":
-        yield Sentence("The model is ", f"{standing} than {always}", f" ({score}).")
+    yield from _unless_better(findings, findings.results["majority"].score, always)
 
 
 def _average(findings: Findings) -> Iterator[Sentence]:
     if findings.average is not None:
-        standing, score = _against(findings, findings.average)
-        if standing != "better":
-            yield Sentence(
-                "The model is ", f"{standing} than always answering the mean", f" ({score})."
-            )
+        yield from _unless_better(findings, findings.average, "always answering the mean")
+
+
+def _unless_better(findings: Findings, rival: Score | None, name: str) -> Iterator[Sentence]:
+    standing, score = _against(findings, rival)
+    if standing != "better":
+        yield Sentence("The model is ", f"{standing} than {name}", f" ({score}).")
 
 
 def _baselines(findings: Findings) -> Iterator[Sentence]:
@@ -138,14 +138,10 @@ def _faithfulness(findings: Findings) -> Iterator[Sentence]:
         point = "not clearly a better guide than chance"
     else:
         point = "a good guide" if agreement.value >= 0.75 else "only a rough guide"
-    cases = _some(len(agreement.right), "graph" if findings.scoring.learned.per_graph else "node")
+    cases = counted(len(agreement.right), "graph" if findings.scoring.learned.per_graph else "node")
     yield Sentence(
         "As an explanation, α is ",
         point,
         f": for {agreement.value:.0%} of {cases} the largest weight is also "
         f"the largest effect, against {chance:.0%} by chance.",
     )
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * int(count != 1)}"

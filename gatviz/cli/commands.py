@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import gatviz
 from gatviz.cli import inputs
 from gatviz.cli.flags import given
 from gatviz.cli.inputs import Ticker, check_output, graph_and_network, graph_or_name, say
+from gatviz.core.atomic import write_atomically
 from gatviz.core.errors import InputError
 
 
@@ -17,15 +19,8 @@ def serve(options: argparse.Namespace) -> None:
     from gatviz.state.state import State
 
     state = State.showing(graph_or_name(options), options.network)
-    server.serve(
-        state,
-        options.lesson,
-        options.address,
-        options.port,
-        options.allow_origin,
-        options.prefix,
-        options.processes,
-    )
+    where = options.address, options.port, options.allow_origin, options.prefix
+    server.serve(state, options.lesson, *where, options.processes)
 
 
 def train(options: argparse.Namespace) -> None:
@@ -47,12 +42,10 @@ def attention(options: argparse.Namespace) -> None:
 
 def assess(options: argparse.Namespace) -> None:
     """Say whether attention matters in a network."""
-    from gatviz.api import questions
-
     graph, network = graph_and_network(options, may_be_untrained=False)
     if not options.no_baselines:
         say("Measuring, and training any baselines that apply")
-    report = questions.assess(graph, network, options.metric, baselines=not options.no_baselines)
+    report = gatviz.assess(graph, network, options.metric, baselines=not options.no_baselines)
     tables = [report.scores.reset_index(names=report.metric or ""), report.heads]
     if options.by:
         tables.append(report.attention_by(options.by))
@@ -64,10 +57,6 @@ def assess(options: argparse.Namespace) -> None:
 def plot(options: argparse.Namespace) -> None:
     """Draw attention, or one node's explanation, as a figure."""
     from gatviz.analysis.measures import NODE_COLOURS
-    from gatviz.api.questions import explain
-    from gatviz.core.atomic import write_atomically
-    from gatviz.figures.graph import plot_graph
-    from gatviz.figures.matrix import plot_matrix
     from gatviz.figures.saving import FORMATS, saved
 
     check_output(options)
@@ -83,25 +72,23 @@ def plot(options: argparse.Namespace) -> None:
         flag = min(chosen, default="temperature")
         raise InputError(f"--why draws the whole network as trained, so it cannot go with --{flag}")
     else:
-        shown = explain(*graph_and_network(options), options.why)
-    draw = plot_matrix if options.matrix else plot_graph
+        shown = gatviz.explain(*graph_and_network(options), options.why)
+    draw = gatviz.plot_matrix if options.matrix else gatviz.plot_graph
     write_atomically(options.output, saved(draw, shown, chosen, format=format))
     say(f"Saved {options.output}")
 
 
 def export(options: argparse.Namespace) -> None:
     """Write one HTML file that works with no server and no network."""
-    from gatviz.hosts.offline.export import export
-
     check_output(options)
     chosen = given(options, ["lesson", "show", "theme", "embed", "megabytes"])
-    export(options.output, graph_or_name(options), options.network, progress=Ticker(), **chosen)
+    graph = graph_or_name(options)
+    gatviz.export(options.output, graph, options.network, progress=Ticker(), **chosen)
     say(f"Saved {options.output} ({Path(options.output).stat().st_size / 1e6:.1f} MB)")
 
 
 def _traced(options: argparse.Namespace) -> Any:
-    from gatviz.api.tracing import trace
     from gatviz.core.trace import Conditions
 
     Conditions(options.temperature)  # refuses a bad temperature before any training
-    return trace(*graph_and_network(options), options.temperature)
+    return gatviz.trace(*graph_and_network(options), options.temperature)

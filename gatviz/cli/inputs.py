@@ -6,7 +6,9 @@ import sys
 import time
 from typing import TYPE_CHECKING, Any
 
+import gatviz
 from gatviz.cli.flags import CHOICES, given, recipe, with_flags
+from gatviz.core.atomic import check_writable
 from gatviz.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,8 +18,6 @@ if TYPE_CHECKING:
 
 
 def check_output(options: argparse.Namespace) -> None:
-    from gatviz.core.atomic import check_writable
-
     target = check_writable(options.output)
     for name in ("graph", "nodes", "network", "lesson"):
         source = getattr(options, name, None)
@@ -38,9 +38,7 @@ def graph_or_name(options: argparse.Namespace) -> "Graph | str | None":
 
 
 def loaded(options: argparse.Namespace) -> "Graph":
-    from gatviz.data.load import load
-
-    graph = load(options.graph, **given(options, CHOICES))
+    graph = gatviz.load(options.graph, **given(options, CHOICES))
     for line in graph.report or [repr(graph)]:
         say(with_flags(line))
     return graph
@@ -65,7 +63,6 @@ def graph_and_network(
 
 def trained(graph: "Graph", options: argparse.Namespace) -> "PortableNetwork":
     from gatviz.analysis.metrics import accuracy
-    from gatviz.api.training import train
 
     tick = Ticker()
 
@@ -73,7 +70,7 @@ def trained(graph: "Graph", options: argparse.Namespace) -> "PortableNetwork":
         validation = epoch.validation and f", validation accuracy {epoch.validation.accuracy:.1%}"
         tick(f"Epoch {epoch.number}: loss {epoch.train.loss:.3f}{validation or ''}")
 
-    network = train(graph, progress=progress, **recipe(options))
+    network = gatviz.train(graph, progress=progress, **recipe(options))
     score = accuracy(network.run(graph), network.unseen(graph))
     measured = score and f": {score.value:.1%} accuracy on {len(score.right):,} held-out nodes"
     say(f"Trained {network.description}{measured or ''}")

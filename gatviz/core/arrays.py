@@ -74,3 +74,8 @@ def slices(length: int, step: int) -> list[slice]:
     """Slices that cover 0 … length, each `step` long (at least 1)."""
     step = max(step, 1)
     return [slice(start, start + step) for start in range(0, length, step)]
+
+
+def strongest(values: Array, among: Array, count: int) -> Array:
+    """The places `among` which hold the largest values, largest first."""
+    return among[np.argsort(-values[among], kind="stable")[:count]]

@@ -48,7 +48,7 @@ class Cells:
         if self.relation is None:
             return self
         kept, cells = np.flatnonzero(self.relation == relation), copy.copy(self)
-        for derived in ("choosing", "softmax_sizes", "softmax_targets"):
+        for derived in ("softmax_sizes", "softmax_targets"):
             vars(cells).pop(derived, None)
         cells.source, cells.target = self.source[kept], self.target[kept]
         cells.relation, cells.row_size = self.relation[kept], self.row_size[kept]
@@ -71,11 +71,6 @@ class Cells:
     def column(self, node: int) -> Array:
         """The cells in which `node` is the source."""
         return np.flatnonzero(self.source == node)
-
-    @cached_property
-    def choosing(self) -> Array:
-        """The rows with more than one cell. The others have no choice to make."""
-        return np.flatnonzero(self.degree > 1)
 
     @cached_property
     def softmax_sizes(self) -> Array:

@@ -157,6 +157,10 @@ class Graph:
         """`y`, or UNLABELLED for every node when there is none."""
         return np.full(self.n, UNLABELLED) if self.y is None else self.y
 
+    def class_name(self, k: int) -> str:
+        """A model may predict classes that the graph has no name for."""
+        return self.class_names[k] if k < len(self.class_names) else f"Class {k}"
+
     @cached_property
     def edges(self) -> Edges:
         """The edges that attention runs over: sorted by target, with self-loops."""
@@ -183,14 +187,20 @@ class Graph:
         """Edges other than self-loops. An undirected edge counts once."""
         return (len(self.edges) - self.n) // (1 if self.directed else 2)
 
+    def changed(self, **attributes: Any) -> "Graph":
+        """A copy with other attributes, which are not checked."""
+        graph = copy.copy(self)
+        for derived in ("edges", "directed", "edge_count") * ("edge_index" in attributes):
+            vars(graph).pop(derived, None)
+        vars(graph).update(attributes)
+        return graph
+
     def with_split(self, split: int) -> "Graph":
         """This graph with the masks of one of its splits, counted from 0."""
         if not (hasattr(split, "__index__") and 0 <= split < self.splits):
             raise InputError(f"split must be a number from 0 to {self.splits - 1}, not {split!r}")
-        graph = copy.copy(self)
-        graph.train_mask, graph.val_mask, graph.test_mask = self._masks_of(split)
-        graph.split = int(split)
-        return graph
+        masks = dict(zip(MASKS, self._masks_of(split), strict=True))
+        return self.changed(split=int(split), **masks)
 
     def _masks_of(self, split: int) -> list[Array | None]:
         """A mask with one column, as test masks often are, serves every split."""
@@ -204,14 +214,12 @@ class Graph:
         source, target = self.edge_index
         cut = [i * self.n + j for a, b in pairs for i, j in ((a, b), (b, a))]
         keep = ~np.isin(target * self.n + source, cut)
-        graph = copy.copy(self)
-        graph.edge_index = frozen(self.edge_index[:, keep])
-        graph.extras = {k: v[keep] if k.startswith("edge_") else v for k, v in self.extras.items()}
-        graph.bonds = None if self.bonds is None else self.bonds[keep]
-        graph.types = self.types and self.types._replace(of_edge=self.types.of_edge[keep])
-        for derived in ("edges", "directed", "edge_count"):
-            vars(graph).pop(derived, None)
-        return graph
+        return self.changed(
+            edge_index=frozen(self.edge_index[:, keep]),
+            extras={k: v[keep] if k.startswith("edge_") else v for k, v in self.extras.items()},
+            bonds=None if self.bonds is None else self.bonds[keep],
+            types=self.types and self.types._replace(of_edge=self.types.of_edge[keep]),
+        )
 
     def __repr__(self) -> str:
         direction = "directed" if self.directed else "undirected"

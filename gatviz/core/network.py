@@ -9,7 +9,7 @@ import numpy as np
 from gatviz.core.arrays import Array, Features
 from gatviz.core.batches import ORIGIN
 from gatviz.core.edges import Edges
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, counted
 from gatviz.core.functional import NO_DROPOUT, Dropout, elu, elu_backward, masked
 from gatviz.core.graph import Graph
 from gatviz.core.heads import cores_for, in_halves
@@ -46,11 +46,8 @@ class Network(Model):
     @property
     def description(self) -> str:  # type: ignore[override]
         heads, hidden = self.layers[0].bias.shape
-        return (
-            f"{self.layers[0].scorer.title}, {self.depth} layer{'s' * (self.depth > 1)}, "
-            f"{heads} head{'s' * (heads > 1)} of {hidden} features"
-            f"{', with skip' * self.skip}"
-        )
+        shape = f"{counted(self.depth, 'layer')}, {counted(heads, 'head')} of {hidden} features"
+        return f"{self.layers[0].scorer.title}, {shape}{', with skip' * self.skip}"
 
     def __repr__(self) -> str:
         return f"Network({self.description})"

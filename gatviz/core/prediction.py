@@ -113,8 +113,7 @@ class Classes(Prediction):
             return own - np.logaddexp.reduce(others, axis=1)
 
     def measured(self, row: int) -> str:
-        k = self.predicted[row]
-        return dict(enumerate(self.graph.class_names)).get(k, f"Class {k}")
+        return self.graph.class_name(self.predicted[row])
 
 
 class Values(Prediction):

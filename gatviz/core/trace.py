@@ -82,6 +82,11 @@ class Trace:
     def predicted(self) -> Array | None:
         return None if self.prediction is None else self.prediction.predicted
 
+    def outer_layer(self, layer: int, heard: bool) -> int | None:
+        """Where a node's neighbours gathered what it takes or, if `heard`, pass on what it gave."""
+        outer = layer + (1 if heard else -1)
+        return outer if outer in range(len(self.layers)) else None
+
     def edge_columns(self) -> list["Column"]:
         """The columns that say which edge a row of an attention table is about."""
         graph, types = self.graph, self.graph.types

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from scipy import sparse
 
-from gatviz.core.arrays import Array
+from gatviz.core.arrays import Array, strongest
 from gatviz.core.cells import Cells
 from gatviz.core.graph import Graph
 from gatviz.figures import marks
@@ -24,10 +24,6 @@ CROWD = 12_000  # more lines than this are translucent, or they would merge into
 ALONG = np.linspace(0, 1, 17)
 BENDS = np.array([0, 0.15, -0.15, 0.3, -0.3, 0.5, -0.5])
 DOTTED = (0, marks.BEYOND_DASHES)
-
-
-def strongest(values: Array, among: Array, count: int) -> Array:
-    return among[np.argsort(-values[among], kind="stable")[:count]]
 
 
 def note_repeats(sheet: Sheet, cells: Cells) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.path import Path
 
 from gatviz.analysis.explanation import Explanation
-from gatviz.core.arrays import Array
+from gatviz.core.arrays import Array, strongest
 from gatviz.core.errors import InputError
 from gatviz.figures import colours, edges, lettering, marks, whole
 from gatviz.figures.bonds import is_molecule
@@ -140,5 +140,5 @@ def _width(links: Links) -> Array:
 
 
 def _write_effects(sheet: Sheet, effect: Array, z: Array, width: Array) -> None:
-    for k in edges.strongest(abs(effect), np.flatnonzero(abs(effect) > 0), NUMBERED):
+    for k in strongest(abs(effect), np.flatnonzero(abs(effect) > 0), NUMBERED):
         sheet.label(z[k], lettering.signed(effect[k]), width[k] / 2 + 0.15, style="italic")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gatviz.core.arrays import Array
+from gatviz.core.arrays import Array, strongest
 from gatviz.figures import edges, marks
 from gatviz.figures.marks import FIRST_HOP, SECOND_HOP, SECOND_HOP_EACH, WORDS
 from gatviz.figures.nodes import DETAILED_NODES, Look, draw_nodes, name_nodes
@@ -22,7 +22,7 @@ def _line(shown: Selection, weights: Weights, node: int) -> tuple[Array, Array]:
     """The other ends of the node's row, or for `heard` its column, and their values."""
     cells, values = weights.cells, shown.values(weights)
     line = cells.column(node) if shown.heard else cells.row(node)
-    line = edges.strongest(values, line, len(line))
+    line = strongest(values, line, len(line))
     ends = (cells.target if shown.heard else cells.source)[line]
     first = np.sort(np.unique(ends, return_index=True)[1])  # of two relations, the stronger
     return ends[first], values[line[first]]

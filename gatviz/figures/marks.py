@@ -1,28 +1,13 @@
 """What each mark looks like and what it means, for the page and for figures alike."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from gatviz.analysis.measures import NODE_MEASURES
 from gatviz.core.arrays import Array
 
-
-class Shape(NamedTuple):
-    bokeh: str
-    matplotlib: str
-
-
-SHAPES = (
-    Shape("circle", "o"),
-    Shape("square", "s"),
-    Shape("triangle", "^"),
-    Shape("diamond", "d"),
-    Shape("hex", "H"),
-    Shape("inverted_triangle", "v"),
-    Shape("star", "*"),
-    Shape("plus", "P"),
-)
+# A shape for each type of node. They repeat when there are more types.
+SHAPES = ("circle", "square", "triangle", "diamond", "hex", "inverted_triangle", "star", "plus")
+MARKERS = ("o", "s", "^", "d", "H", "v", "*", "P")  # Matplotlib's names for the same shapes
 
 # The diameters of a node's marks, and the width of its ring, in node radii.
 RING, RING_WIDTH, DISC, CROSS, HALO = 1.5, 0.26, 1.0, 1.15, 2.3
@@ -77,11 +62,6 @@ WORDS = {
     "opposes": "opposes it",
     "unmeasured": "effect not measured",
 }
-
-
-def shape_of(node_type: int) -> Shape:
-    """The shapes repeat when there are more types than shapes."""
-    return SHAPES[node_type % len(SHAPES)]
 
 
 def edge_width(strength: Array, scale: str = "alpha") -> Array:

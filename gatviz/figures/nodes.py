@@ -102,7 +102,7 @@ def draw_nodes(
     dots(unreliable, marks.HALO, "o", 0.08, edgecolors=tint(sheet.muted), **halo)
     types = np.zeros_like(nodes) if shown.graph.types is None else shown.graph.types.of_node[nodes]
     for kind in np.unique(types):
-        marker = marks.shape_of(kind).matplotlib
+        marker = marks.MARKERS[kind % len(marks.MARKERS)]
         outer, solid = ringed & (types == kind), ~ringed & (types == kind)
         dots(outer, marks.RING, marker, marks.RING_WIDTH, fc=[paper], ec=tint(ring[outer]))
         dots(outer & has_disc, marks.DISC, marker, fc=tint(disc[outer & has_disc]))
@@ -120,7 +120,7 @@ def draw_nodes(
     if look.labels is not None:
         present = look.labels[:, nodes]
         present = present if detailed else np.where(has_ring, present[0], present[1])
-        key.add_classes([shown.class_name(k) for k in range(present.max() + 1)], present)
+        key.add_classes([shown.graph.class_name(k) for k in range(present.max() + 1)], present)
         if shown.graph.types is None and (present >= 0).any() and not (has_ring | has_disc).all():
             key.add(WORDS["unlabelled"], "classes", marker="o", color=colours.UNKNOWN)
     if look.scale is not None and look.scale not in key.scales:

@@ -101,11 +101,6 @@ class Selection:
             return f"atom {self.focused} ({name})"
         return f"node {name}" if name.isdigit() else name
 
-    def class_name(self, label: int) -> str:
-        """A model may predict classes that the graph has no name for."""
-        names = self.graph.class_names
-        return names[label] if label < len(names) else f"Class {label}"
-
     @cached_property
     def layer_number(self) -> int:
         return _place("layer", self.layer, len(self.trace.layers))
@@ -117,9 +112,8 @@ class Selection:
     @cached_property
     def outer_weights(self) -> Weights | None:
         """The second hop: the layer before, or for `heard` the one after, with heads averaged."""
-        number = self.layer_number + (1 if self.heard else -1)
-        exists = 0 <= number < len(self.trace.layers)
-        return self.weights_of(self.trace.layers[number], "mean") if exists else None
+        outer = self.trace.outer_layer(self.layer_number, self.heard)
+        return None if outer is None else self.weights_of(self.trace.layers[outer], "mean")
 
     def weights_of(self, layer: LayerTrace, head: int | str) -> Weights:
         edges = self._edges_in(layer)

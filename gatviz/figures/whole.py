@@ -65,7 +65,7 @@ def note_outcome(sheet: Sheet, shown: Selection, node: int | None = None) -> Non
         sheet.key.notes.insert(0, f"{subject} likeliest: {likeliest}.")
     both = [prediction.predicted[row], prediction.truth[row]][: 1 + int(prediction.known[row])]
     if isinstance(prediction, Classes):
-        texts = [shown.class_name(k) for k in both]
+        texts = [shown.graph.class_name(k) for k in both]
     else:
         texts = [f"{values[0]:.3g}".replace("-", "−") for values in both]
     if prediction.covered[row] and isinstance(prediction, Classes | Values):

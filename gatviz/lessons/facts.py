@@ -65,7 +65,8 @@ def _weight_of(snapshot: Snapshot, source: int | None) -> float:
 
 def _sharp_rows(snapshot: Snapshot) -> float:
     cells = snapshot.shown_cells
-    return float(np.isin(cells.choosing, cells.target[snapshot.shown_alpha > 0.9]).mean())
+    choosing = np.flatnonzero(cells.degree > 1)
+    return float(np.isin(choosing, cells.target[snapshot.shown_alpha > 0.9]).mean())
 
 
 def _to_unreliable(snapshot: Snapshot, alpha: Array) -> float:
@@ -140,9 +141,7 @@ FACTS = {
     "head_difference": Fact(_head_difference, PERCENT),
     "rank_agreement": Fact(_rank_agreement, PERCENT),
     "unreliable_attention": Fact(lambda v: _to_unreliable(v, v.shown_alpha), PERCENT),
-    "unreliable_in_mean": Fact(
-        lambda v: _to_unreliable(v, measures.uniform(v.shown_cells)), PERCENT
-    ),
+    "unreliable_in_mean": Fact(lambda v: _to_unreliable(v, 1 / v.shown_cells.row_size), PERCENT),
     "neighbours": Fact(lambda v: int((v.shown_cells.source[_row(v)] != v.node).sum()), PLAIN),
     "row_sum": Fact(lambda v: v.shown_alpha[_row(v)].sum(), WEIGHT),
     "even_weight": Fact(lambda v: 1 / len(_row(v)), WEIGHT),

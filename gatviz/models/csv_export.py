@@ -94,8 +94,9 @@ def _identities(trace: Trace, rows: int) -> Iterator[tuple[str, Array]]:
 def _outcomes(prediction: Prediction) -> Iterator[tuple[str, Array]]:
     known, predicted, truth = prediction.graph.class_names, prediction.predicted, prediction.truth
     if isinstance(prediction, Classes):
-        unnamed = (f"Class {k}" for k in range(len(known), prediction.logits.shape[1]))
-        names = _cells([*known, *unnamed, ""])  # UNLABELLED picks the last
+        classes = range(max(len(known), prediction.logits.shape[1]))
+        name = prediction.graph.class_name
+        names = _cells([*map(name, classes), ""])  # UNLABELLED picks the last
         yield "true_class", names[truth]
         yield "predicted_class", names[predicted]
         yield "probability", prediction.probabilities.max(axis=1)

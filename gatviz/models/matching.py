@@ -1,6 +1,5 @@
 """Matching a new graph's features and classes to a trained network's, by their names."""
 
-import copy
 import re
 from collections.abc import Iterable, Sequence
 
@@ -100,9 +99,7 @@ def _spelled_as(trained: Sequence[str], given: Sequence[str]) -> list[str]:
 
 def _changed(graph: Graph, note: object, **changes: object) -> Graph:
     report = (*graph.report, note) if note else graph.report
-    changed = copy.copy(graph)
-    vars(changed).update(changes, edges=graph.edges, report=report)  # the edges are sorted once
-    return changed
+    return graph.changed(**changes, edges=graph.edges, report=report)  # the edges are sorted once
 
 
 def _first_clash(trained: Sequence[str], given: Sequence[str]) -> int | None:

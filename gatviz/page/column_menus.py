@@ -5,11 +5,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from gatviz.core.arrays import dense
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, one_line
 from gatviz.data.choices import NODE_ROLES, Choices, Ref
 from gatviz.data.files import names
 from gatviz.data.files.columns import UNUSED, Column, Frame, as_text
-from gatviz.data.files.messages import one_line
 
 ROWS = 4
 FIRST, LAST = 30, 10  # columns; those between are shown only if they have a role of their own

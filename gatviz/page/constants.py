@@ -16,7 +16,7 @@ FONT = "Inter, system-ui, Helvetica, Arial, sans-serif"
 EDGE_LEVELS = 65  # how many widths an edge can have
 _OF_MARKS = ["RING", "RING_WIDTH", "DISC", "CROSS", "HALO", "NAMED_NODES", "NAMED_LINKS"]
 _OF_MARKS += ["CALM", "TIP_FROM", "BEYOND_BEND", "BEYOND_DASHES", "BEYOND_PER_NODE", "MOST_BEYOND"]
-_OF_MARKS += ["FIRST_HOP", "SECOND_HOP", "SECOND_HOP_EACH", "WORDS"]
+_OF_MARKS += ["FIRST_HOP", "SECOND_HOP", "SECOND_HOP_EACH", "SHAPES", "WORDS"]
 
 
 def for_scripts() -> dict[str, Any]:
@@ -38,5 +38,4 @@ def for_scripts() -> dict[str, Any]:
             for scale in ("alpha", "relative")
         },
         "EDGE_OPACITIES": marks.edge_opacity(levels).round(3).tolist(),
-        "SHAPES": [shape.bokeh for shape in marks.SHAPES],
     } | {name: getattr(marks, name) for name in _OF_MARKS}

@@ -6,6 +6,7 @@ import numpy as np
 
 from gatviz.core.arrays import Array, ranges
 from gatviz.core.cells import Cells, entropy
+from gatviz.core.graph import UNLABELLED
 from gatviz.core.prediction import Classes, Labels, Prediction
 from gatviz.core.trace import Trace
 from gatviz.figures.quantities import round_up
@@ -89,22 +90,6 @@ def _entropy(cells: Cells, alpha: Array, rows: Array | None) -> Array:
     return entropy(alpha, degree)
 
 
-def outcome(
-    prediction: Prediction | None, flipped: Array, is_edited: bool, sent: Window
-) -> Columns:
-    nodes = slice(None) if sent.nodes is None else sent.nodes
-    nobody = np.zeros(len(flipped), bool)[nodes]
-    classes = prediction.predicted[nodes] if isinstance(prediction, Classes) else nobody - 1
-    can_be_wrong = isinstance(prediction, Classes | Labels)
-    return {
-        "predicted": classes.astype(np.int16),
-        "wrong": (prediction.error[nodes] > 0 if prediction and can_be_wrong else nobody).astype(
-            np.uint8
-        ),
-        "flipped": (flipped[nodes] if is_edited else nobody[:0]).astype(np.uint8),
-    }
-
-
 def outputs(prediction: Prediction, unedited: Trace | None, node: int | None) -> Columns:
     """What the focus card lists for one node or, given None, for all: four digits of each value."""
     rows = slice(None) if node is None else slice(node, node + 1)
@@ -134,14 +119,25 @@ def outputs(prediction: Prediction, unedited: Trace | None, node: int | None) ->
 
 
 def frame(
-    counts: tuple[int, ...],
-    mutes: Pairs,
     layers: list[Columns],
-    outcome: Columns,
+    heads: tuple[int, ...],
+    mutes: Pairs,
+    prediction: Prediction | None,
+    flipped: Array | None,
     tints: Columns | None,
+    nodes: Array,
 ) -> Columns:
-    return outcome | {
-        "heads": counts,
+    """`flipped` is None where nothing is edited."""
+    predicted, wrong = np.full(len(nodes), UNLABELLED), np.zeros(len(nodes), bool)
+    if isinstance(prediction, Classes):
+        predicted = prediction.predicted[nodes]
+    if isinstance(prediction, Classes | Labels):
+        wrong = prediction.error[nodes] > 0
+    return {
+        "predicted": predicted.astype(np.int16),
+        "wrong": wrong.astype(np.uint8),
+        "flipped": (nodes[:0] if flipped is None else flipped[nodes]).astype(np.uint8),
+        "heads": heads,
         "muted": mutes,
         "layers": layers,
         "tints": tints,

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
 from gatviz.core.network import Network
 from gatviz.core.prediction import Values
 from gatviz.layout.pooling import Box
@@ -44,20 +46,18 @@ def _plot_parts(snapshot: Snapshot, boxes: Mapping[str, Box] | None, sent: windo
     heads = _heads(snapshot, is_lean)
 
     layers = tuple((layer.name, layer.dense) for layer in snapshot.layers)
-    strips = memo(scene.strips, experiment.graph, arrangement)
+    strips = memo(scene.strips, experiment.graph, arrangement.order)
     nodes = experiment, snapshot.graph, arrangement, snapshot.roles
     weights = memo(
         frame.weights, heads, cells, sent, decimals, snapshot.shown_layer if is_lean else None
     )
-    outcome = memo(
-        frame.outcome, snapshot.prediction, snapshot.flipped, bool(snapshot.active), sent
-    )
     shades = _tints(snapshot, heads)
-    colours = shades and memo(tints.columns, shades, sent)
-    counts = tuple(map(len, snapshot.alphas))
+    outcome = snapshot.prediction, snapshot.flipped if snapshot.active else None
+    colours, counts = shades and memo(tints.columns, shades, sent), tuple(map(len, snapshot.alphas))
+    chosen = memo(np.arange, snapshot.graph.n) if sent.nodes is None else sent.nodes
     parts = {
         "scene": memo(scene.scene, *nodes, cells, layers, sent, decimals, strips),
-        "frame": memo(frame.frame, counts, snapshot.mutes, weights, outcome, colours),
+        "frame": memo(frame.frame, weights, counts, snapshot.mutes, *outcome, colours, chosen),
         "outputs": _outputs(snapshot, is_offline=boxes is None),
     } | dict.fromkeys(("density", "thumbnails", "blocks", "pooled"))
 
@@ -131,7 +131,7 @@ def _heads(snapshot: Snapshot, is_lean: bool) -> tuple[frame.Heads, ...]:
     wanted = frame.every_head(tuple(map(len, snapshot.alphas)))
     if is_lean:
         kept: dict[int, tuple[int, ...]] = {snapshot.shown_layer: (snapshot.shown_head,)}
-        if (outer := window.adjacent_layer(snapshot)) is not None:
+        if (outer := snapshot.outer_layer) is not None:
             kept[outer] = wanted[outer][-1:]
         wanted = tuple(kept.get(k, ()) for k in range(len(wanted)))
     return snapshot.memo(frame.chosen_heads, snapshot.alphas, wanted)
@@ -148,9 +148,8 @@ def _outputs(snapshot: Snapshot, is_offline: bool) -> Columns | None:
     prediction = snapshot.prediction
     if prediction is None:
         return None
-    if prediction.output.size <= frame.ALL_OUTPUTS_UP_TO or (
-        is_offline and prediction.task == "values"
-    ):
+    is_few = prediction.output.size <= frame.ALL_OUTPUTS_UP_TO
+    if is_few or (is_offline and prediction.task == "values"):
         return snapshot.memo(frame.outputs, prediction, snapshot.unedited, None)
     if snapshot.node is None or is_offline:
         return None

@@ -1,6 +1,6 @@
 """The two figures, with no data. They are built once, and each browser fills in its own copy."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from bokeh.core.properties import value
@@ -92,30 +92,16 @@ def _graph() -> figure:
     _add(plot, "scatter", "rings", f"{CIRCLE} {OUTLINE} line_dash marker")
     _add(plot, "scatter", "discs", f"{CIRCLE} marker", line_color=None)
     _add(plot, "scatter", "marks", f"{CIRCLE} {OUTLINE} marker")
-    _add(plot, "quad", "veil", f"{BOX} fill_color fill_alpha", "overlay", line_color=None)
-    _add(
-        plot, "quadratic", "focus_edges", f"{SEGMENT} cx cy line_dash", "overlay", line_cap="round"
-    )
-    _add(plot, "scatter", "focus_nodes", f"{CIRCLE} {OUTLINE} line_dash marker", "overlay")
-    _add(plot, "segment", "bonds", f"{SEGMENT} line_dash", "overlay", line_cap="round")
-    badge = {
-        "text_align": "center",
-        "background_fill_alpha": 0.85,
-        "border_radius": 20,
-        "padding": 1,
-    }
-    _add(
-        plot,
-        "text",
-        "atoms",
-        f"{TEXT} text_font_size background_fill_color",
-        "overlay",
-        **badge,
-        **FONT,
-    )
+    over = partial(_add, plot, level="overlay")
+    over("quad", "veil", f"{BOX} fill_color fill_alpha", line_color=None)
+    over("quadratic", "focus_edges", f"{SEGMENT} cx cy line_dash", line_cap="round")
+    over("scatter", "focus_nodes", f"{CIRCLE} {OUTLINE} line_dash marker")
+    over("segment", "bonds", f"{SEGMENT} line_dash", line_cap="round")
+    columns, centred = f"{TEXT} background_fill_color", FONT | {"text_align": "center"}
+    badge: dict[str, Any] = {"background_fill_alpha": 0.85, "border_radius": 20, "padding": 1}
+    over("text", "atoms", f"{columns} text_font_size", **badge, **centred)
     label = {"text_font_size": "11px", "text_font_style": "bold", "background_fill_alpha": 0.7}
-    columns = f"{TEXT} background_fill_color"
-    _add(plot, "text", "names", columns, "overlay", text_align="center", **label, **FONT)
+    over("text", "names", columns, **centred | label)
     return plot
 
 

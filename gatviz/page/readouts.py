@@ -1,6 +1,7 @@
 """The HTML around the plots: scores, the legend, and what there is to know about the model."""
 
 from functools import cache
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -50,45 +51,27 @@ def _score(snapshot: Snapshot) -> dict[str, Any] | None:
 
 def _in_words(prediction: Prediction, before: Prediction | None) -> dict[str, str]:
     """One graph's prediction beside its truth."""
-    names, is_known = prediction.graph.class_names, prediction.known[0]
-
-    def name(k: int) -> str:
-        return (
-            names[k]
-            if k < len(names)
-            else f"{'Label' if prediction.task == 'labels' else 'Class'} {k}"
-        )
+    graph, is_known = prediction.graph, prediction.known[0]
 
     def said(values: Any) -> str:
         if isinstance(prediction, Classes):
-            return name(values)
-        held = np.flatnonzero(values == 1).tolist()
-        texts = (
-            [*map(name, held)] if isinstance(prediction, Labels) else [f"{v:.4g}" for v in values]
-        )
+            return graph.class_name(values)
+        texts = [f"{value:.4g}" for value in values]
+        if isinstance(prediction, Labels):
+            names = dict(enumerate(graph.class_names))
+            texts = [names.get(k, f"Label {k}") for k in np.flatnonzero(values == 1).tolist()]
         return (", ".join(texts[:4]) + ", …" * (len(texts) > 4)).replace("-", "−") or "no label"
 
-    words = {
-        "guess": said(prediction.predicted[0]),
-        "truth": said(prediction.truth[0]) if is_known else "",
-    }
+    guess, error = prediction.predicted[0], prediction.error[0]
+    words = {"guess": said(guess), "truth": said(prediction.truth[0]) if is_known else ""}
     if isinstance(prediction, Classes):
-        chance = prediction.probabilities[0, prediction.predicted[0]]
-        words["detail"] = f"{chance:.1%}"
+        words["detail"] = f"{prediction.probabilities[0, guess]:.1%}"
         if isinstance(before, Classes):
-            words["before"] = f"{before.probabilities[0, prediction.predicted[0]]:.1%}"
+            words["before"] = f"{before.probabilities[0, guess]:.1%}"
     elif before is not None:
         words["before"] = said(before.predicted[0])
-    if is_known:
-        error = prediction.error[0]
-        words["verdict"] = (
-            f"off by {error:.3g}"
-            if prediction.task == "values"
-            else "✕ wrong"
-            if error
-            else "✓ right"
-        )
-    return words
+    mark = "✕ wrong" if error else "✓ right"
+    return words | {"verdict": f"off by {error:.3g}" if prediction.task == "values" else mark}
 
 
 def baseline_scores(snapshot: Snapshot, wanted: bool) -> dict[str, Accuracy | None]:
@@ -146,7 +129,7 @@ def _legend(
     return render(
         "legend",
         classes=list(zip(classes, class_colours(len(classes)), strict=True)),
-        types=[(name, marks.shape_of(k).bokeh) for k, name in enumerate(types)],
+        types=list(zip(types, cycle(marks.SHAPES))),
         ramp=ramp,
         keys={key for key, applies in keys.items() if applies},
         words=marks.WORDS,

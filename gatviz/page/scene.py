@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gatviz.analysis.measures import max_entropy
 from gatviz.core.arrays import Array
 from gatviz.core.cells import Cells
 from gatviz.core.graph import Graph
 from gatviz.figures import bonds, colours
 from gatviz.layout.arrangement import Arrangement
 from gatviz.layout.density import density
+from gatviz.layout.ordering import blocks
 from gatviz.layout.pooling import Box
 from gatviz.layout.spring_layout import node_radius
 from gatviz.page.constants import BITS_DECIMALS
@@ -76,24 +78,21 @@ def scene(
     }
 
 
-def strips(graph: Graph, arrangement: Arrangement) -> Columns:
+def strips(graph: Graph, order: Array) -> Columns:
     """Where each class and each type of node starts, along the matrix's sides."""
-    return {
-        "blocks": _runs(graph.labels[arrangement.order]),
-        "typeBlocks": graph.types and _runs(graph.types.of_node[arrangement.order]),
-    }
 
+    def runs(labels: Array) -> Columns:
+        found = blocks(order, labels)
+        return {"start": found.start.astype(np.int32), "label": found.label.astype(np.int16)}
 
-def _runs(labels: Array) -> Columns:
-    starts = np.flatnonzero(np.diff(labels, prepend=-2))
-    return {"start": starts.astype(np.int32), "label": labels[starts].astype(np.int16)}
+    return {"blocks": runs(graph.labels), "typeBlocks": graph.types and runs(graph.types.of_node)}
 
 
 def _edges(
     graph: Graph, cells: Cells, chosen: Array | slice, nodes: Array, is_dense: bool
 ) -> Columns:
     """The chosen cells, with their ends numbered by place in the sorted `nodes`."""
-    most = np.log2(np.maximum(cells.degree[nodes], 1))
+    most = max_entropy(cells.degree[nodes])
     columns = {
         "source": np.searchsorted(nodes, cells.source[chosen]).astype(np.int32),
         "target": np.searchsorted(nodes, cells.target[chosen]).astype(np.int32),

@@ -6,7 +6,7 @@ import numpy as np
 
 from gatviz.analysis.explanation import Explanation
 from gatviz.analysis.metrics import accuracy
-from gatviz.core.arrays import Array
+from gatviz.core.arrays import Array, strongest
 from gatviz.core.prediction import Prediction
 from gatviz.page.markup import render
 from gatviz.state import questions
@@ -104,10 +104,8 @@ def _listed(why: Explanation) -> tuple[list[Row], list[Row]]:
     """The rows to show, and the rest. Each cut is listed once, by its direction of larger flow."""
     source, target = why.edge_index
     cuts, itself = why.cuts, np.flatnonzero((source == why.node) & (target == why.node))
-    strongest = cuts[np.argsort(-np.abs(why.effect[cuts]), kind="stable")[:BY_EFFECT]]
-    first = np.union1d(
-        np.append(cuts[:BY_FLOW], itself), strongest[~np.isnan(why.effect[strongest])]
-    )
+    largest = strongest(np.abs(why.effect), cuts, BY_EFFECT)
+    first = np.union1d(np.append(cuts[:BY_FLOW], itself), largest[~np.isnan(why.effect[largest])])
 
     def rows(chosen: Array) -> list[Row]:
         numbers = np.stack([why.alpha, why.flow, why.effect])[:, chosen]

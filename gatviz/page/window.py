@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gatviz.core.arrays import Array
+from gatviz.core.arrays import Array, strongest
 from gatviz.core.cells import Cells
 from gatviz.core.graph import Graph
 from gatviz.figures.marks import FIRST_HOP, SECOND_HOP_EACH
@@ -43,12 +43,6 @@ def fits_whole(cells: tuple[Cells, ...]) -> bool:
     return cells[0].n <= MOST_NODES and max(map(len, cells)) <= WHOLE_CELLS
 
 
-def adjacent_layer(snapshot: Snapshot) -> int | None:
-    """The layer in which the outer hop of the focused node's neighbourhood happens."""
-    layer = snapshot.shown_layer + (1 if snapshot.settings.heard else -1)
-    return layer if snapshot.node is not None and layer in range(len(snapshot.layers)) else None
-
-
 def of(snapshot: Snapshot, boxes: Mapping[str, Box] | None) -> Window:
     """With no boxes, as for an offline file, everything is sent."""
     if boxes is None or fits_whole(snapshot.cells):
@@ -59,7 +53,7 @@ def of(snapshot: Snapshot, boxes: Mapping[str, Box] | None) -> Window:
     overview = memo(_overview, snapshot.arrangement, snapshot.shown_cells, box, own_edges)
     # Bytes compare by value, and most slider moves keep the same neighbours.
     around = tuple((k, cells.tobytes()) for k, cells in _around(snapshot).items())
-    listeners = None if node is None else len(memo(Cells.column, snapshot.shown_cells, node))
+    listeners = None if node is None else len(memo(snapshot.shown_cells.column, node))
     fixed = snapshot.arrangement, snapshot.cells, layer, node, listeners
     lit = lit_nodes(snapshot).tobytes()
     return memo(_window, *fixed, overview, around, lit, box, boxes.get("matrix"))
@@ -86,23 +80,19 @@ def _around(snapshot: Snapshot) -> dict[int, Array]:
     cells, alpha, node = snapshot.shown_cells, snapshot.shown_alpha, snapshot.node
     if node is None:
         return {}
-    row = _strongest(cells.row(node), alpha, LISTED)
-    column = _strongest(snapshot.memo(Cells.column, cells, node), alpha, LISTED)
+    row = strongest(alpha, cells.row(node), LISTED)
+    column = strongest(alpha, snapshot.memo(cells.column, node), LISTED)
     found = {snapshot.shown_layer: np.union1d(row, column)}
-    if (k := adjacent_layer(snapshot)) is not None:
+    if (k := snapshot.outer_layer) is not None:
         adjacent, heard = snapshot.cells[k], snapshot.settings.heard
         chief = (cells.target[column] if heard else cells.source[row])[: FIRST_HOP + 1]
         ends = adjacent.source if heard else adjacent.target
         theirs = np.flatnonzero(np.isin(ends, chief, kind="table"))
         mean = snapshot.alphas[k][:, theirs].mean(axis=0)
         lines = (np.flatnonzero(ends[theirs] == j) for j in chief)
-        kept = [theirs[_strongest(line, mean, SECOND_HOP_EACH)] for line in lines]
+        kept = [theirs[strongest(mean, line, SECOND_HOP_EACH)] for line in lines]
         found[k] = np.unique(np.concatenate([theirs[:0], *kept]))
     return found
-
-
-def _strongest(among: Array, alpha: Array, count: int) -> Array:
-    return among[np.argsort(-alpha[among], kind="stable")[:count]]
 
 
 def _window(

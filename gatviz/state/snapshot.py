@@ -207,6 +207,12 @@ class Snapshot:
         return 0 if heads == 1 else min(self.settings.head, heads - 1)
 
     @property
+    def outer_layer(self) -> int | None:
+        """The layer of the second hop around the focused node."""
+        layer, heard = self.shown_layer, self.settings.heard
+        return None if self.node is None else self.trace.outer_layer(layer, heard)
+
+    @property
     def shown_cells(self) -> Cells:
         return self.cells[self.shown_layer]
 

@@ -117,13 +117,17 @@ class State(param.Parameterized):
         if switch:
             self.graph = name
 
+    @classmethod
+    def restored(cls, experiments: dict[str, Experiment], settings: dict[str, Any]) -> "State":
+        state = cls()
+        for name, experiment in experiments.items():
+            state.add(name, experiment)
+        state.apply(settings)
+        return state
+
     def copy(self) -> "State":
         """The same settings and graphs, from here on independent."""
-        twin = State()
-        for name, experiment in self.experiments.items():
-            twin.add(name, experiment)
-        twin.apply(self.settings())
-        return twin
+        return State.restored(self.experiments, self.settings())
 
     def remove(self, name: str) -> None:
         if self.experiments.pop(name, None) is not None:

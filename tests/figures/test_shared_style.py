@@ -35,7 +35,8 @@ def test_a_plain_mean_is_grey(theme):
 
 
 def test_both_libraries_have_every_shape():
-    assert all(s.bokeh in MarkerType and s.matplotlib in MarkerStyle.markers for s in marks.SHAPES)
+    for shape, marker in zip(marks.SHAPES, marks.MARKERS, strict=True):
+        assert shape in MarkerType and marker in MarkerStyle.markers
 
 
 def test_a_density_image_is_clear_where_there_are_no_nodes():

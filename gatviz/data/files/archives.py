@@ -4,9 +4,8 @@ import gzip
 import zipfile
 from io import BytesIO
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, parsing
 from gatviz.data import limits
-from gatviz.data.files.messages import parsing
 
 ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b"
 MAX_MEMBERS = 10_000

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from gatviz.core.arrays import Array
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, counted, listing, one_line, quote
 from gatviz.core.graph import UNLABELLED, Graph
 from gatviz.data import limits
 from gatviz.data.choices import Choices
@@ -15,7 +15,6 @@ from gatviz.data.files.columns import UNUSED, Column, Frame
 from gatviz.data.files.features import side_by_side, take_features
 from gatviz.data.files.labels import Labels, could_label, take_labels
 from gatviz.data.files.links import Links
-from gatviz.data.files.messages import counted, listing, one_line, quote
 from gatviz.data.files.splits import take_split
 from gatviz.data.structural import structural_features
 

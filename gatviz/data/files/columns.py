@@ -12,10 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from gatviz.core.arrays import Array, Features, detached
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, listing, quote
 from gatviz.data import limits
 from gatviz.data.files import names
-from gatviz.data.files.messages import listing, quote
 
 TEXT = np.dtypes.StringDType()  # a quarter of the memory of Python strings
 INVISIBLE = str.maketrans("\u00a0", " ", "\u200b\ufeff")

@@ -4,12 +4,11 @@ import json
 import re
 from typing import Any
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, parsing
 from gatviz.data import limits
 from gatviz.data.files.columns import Frame
 from gatviz.data.files.delimited import decode
 from gatviz.data.files.links import Links
-from gatviz.data.files.messages import parsing
 from gatviz.data.files.records import Records, records_of
 
 USE_A_TABLE = "save it as CSV or npz"

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from gatviz.core.arrays import Array
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, listing, quote
 from gatviz.data import limits
 from gatviz.data.files import names
 from gatviz.data.files.columns import Column, Frame, factorise, in_order
 from gatviz.data.files.ends import ends_of
 from gatviz.data.files.links import Links
-from gatviz.data.files.messages import listing, quote
 from gatviz.data.files.numbers import FAILED, MISSING, is_missing
 
 ONE_WAY = {

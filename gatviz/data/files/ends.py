@@ -1,9 +1,8 @@
 """Which two columns of an edge list hold the nodes."""
 
-from gatviz.core.errors import EdgesMissing, InputError
+from gatviz.core.errors import EdgesMissing, InputError, listing, quote
 from gatviz.data.files import names
 from gatviz.data.files.columns import Column, Frame, as_text
-from gatviz.data.files.messages import listing, quote
 from gatviz.data.files.numbers import is_missing, is_number, number
 
 ROWS = 20_000  # enough to see whether two columns name the same nodes

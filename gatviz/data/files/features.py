@@ -6,12 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from gatviz.core.arrays import Array, Features
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, quote
 from gatviz.data import limits
 from gatviz.data.files import names
 from gatviz.data.files.columns import Column, Frame, as_text, in_order
 from gatviz.data.files.labels import FEW, Labels, categories_in, gives_away, mostly_distinct
-from gatviz.data.files.messages import quote
 from gatviz.data.files.numbers import numbers_in
 
 MAX_CATEGORIES = 1_000

@@ -6,10 +6,9 @@ from collections.abc import Container
 
 import numpy as np
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, listing, quote
 from gatviz.data.files import names
 from gatviz.data.files.columns import Column, Frame
-from gatviz.data.files.messages import listing, quote
 from gatviz.data.files.numbers import decimal_mark, is_missing, is_number
 from gatviz.data.files.tables import Table
 

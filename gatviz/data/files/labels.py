@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gatviz.core.arrays import Array, dense
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, quote
 from gatviz.core.graph import MAX_CLASSES, UNLABELLED, is_plus_or_minus_one
 from gatviz.data.files import names
 from gatviz.data.files.columns import TEXT, Column, Frame, as_text, factorise
-from gatviz.data.files.messages import quote
 from gatviz.data.files.numbers import is_missing, is_number, number
 
 FEW = 20  # classes, or nodes

@@ -9,12 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from gatviz.core.arrays import Array, numbers
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, quote
 from gatviz.data import limits
 from gatviz.data.files import headers, names
 from gatviz.data.files.columns import TEXT, Frame, factorise
 from gatviz.data.files.links import Links
-from gatviz.data.files.messages import quote
 from gatviz.data.files.numbers import is_number, number
 from gatviz.data.files.tables import Table
 

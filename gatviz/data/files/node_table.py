@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, counted, listing, quote
 from gatviz.data import limits
 from gatviz.data.files import names
 from gatviz.data.files.columns import Column, Frame, as_text
 from gatviz.data.files.links import Links
-from gatviz.data.files.messages import counted, listing, quote
 from gatviz.data.files.numbers import FAILED
 
 

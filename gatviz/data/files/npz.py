@@ -7,13 +7,12 @@ from io import BytesIO
 import numpy as np
 
 from gatviz.core.arrays import Array
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, listing, parsing, quote
 from gatviz.data import limits
 from gatviz.data.files import names
 from gatviz.data.files.archives import unzip
 from gatviz.data.files.columns import Frame, column_of
 from gatviz.data.files.links import Links
-from gatviz.data.files.messages import listing, parsing, quote
 from gatviz.data.files.node_table import numbered
 
 HINTS = {

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from gatviz.core.errors import EdgesMissing, InputError
+from gatviz.core.errors import EdgesMissing, InputError, listing, one_line
 from gatviz.core.graph import Graph
 from gatviz.data import limits
 from gatviz.data.choices import Choices
@@ -18,7 +18,6 @@ from gatviz.data.files.documents import read_gml, read_json
 from gatviz.data.files.edge_list import read_edge_list
 from gatviz.data.files.formats import format_of
 from gatviz.data.files.links import Links
-from gatviz.data.files.messages import listing, one_line
 from gatviz.data.files.npz import read_npz
 from gatviz.data.files.pairing import pair
 from gatviz.data.files.records import whole_graph

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, quote
 from gatviz.core.graph import Graph
 from gatviz.data import limits
 from gatviz.data.choices import Choices
 from gatviz.data.files.assemble import assemble
 from gatviz.data.files.columns import Frame, column_of, tidy
 from gatviz.data.files.links import Links
-from gatviz.data.files.messages import quote
 from gatviz.data.files.node_table import numbered
 
 GEPHI_DRAWING = ("size", "r", "g", "b", "z")  # where r, g and b are all there

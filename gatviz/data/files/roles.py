@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from gatviz.core.arrays import Array, dense
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, quote
 from gatviz.data.choices import NODE_ROLES, Choices
 from gatviz.data.files import names
 from gatviz.data.files.columns import TEXT, Column, Frame, column_of, text_of
 from gatviz.data.files.labels import OWN_VALUES, classes_in
-from gatviz.data.files.messages import quote
 from gatviz.data.files.numbers import numbers_in
 
 Chosen = dict[str, list[Column] | None]  # by role; None leaves it to convention

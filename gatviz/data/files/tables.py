@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from gatviz.core.arrays import Array
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, quote
 from gatviz.data import limits
 from gatviz.data.files import archives, delimited, workbook
 from gatviz.data.files.columns import TEXT, tidy
-from gatviz.data.files.messages import quote
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,11 +4,10 @@ import re
 import zipfile
 from io import BytesIO
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, parsing
 from gatviz.data import limits
 from gatviz.data.files.archives import unzip
 from gatviz.data.files.columns import text_of
-from gatviz.data.files.messages import parsing
 
 EXCEL_ROWS = 1_048_576
 MAX_SHEETS = 100

@@ -7,12 +7,11 @@ only some of GEXF's namespaces and colours.
 from typing import Any
 from xml.parsers import expat
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, parsing, quote
 from gatviz.data import limits
 from gatviz.data.files.columns import Frame
 from gatviz.data.files.documents import DRAWN_AT, USE_A_TABLE
 from gatviz.data.files.links import Links
-from gatviz.data.files.messages import parsing, quote
 from gatviz.data.files.records import Records
 
 

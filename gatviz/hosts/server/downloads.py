@@ -1,25 +1,34 @@
 """What a visitor can take away. A large file goes in pieces, as the browser has room for them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from gatviz.core.errors import InputError
+from gatviz.core.trace import Trace
 from gatviz.hosts.offline.export import offline_page
 from gatviz.hosts.server import outgoing, processes, remote, threads
 from gatviz.hosts.server.handover import PortableState, can_travel
 from gatviz.hosts.server.jobs import Progress
 from gatviz.hosts.server.session import Session
 from gatviz.hosts.server.trainer import Trainer
+from gatviz.models.csv_export import attention_csv, predictions_csv
+from gatviz.page.share import caption, figure_options
 from gatviz.state.settings import MEAN
 from gatviz.state.snapshot import Snapshot
 from gatviz.state.state import State
 
 QUICK_ROWS = 20_000  # a table this short is written sooner than a process starts
 PATIENCE_SECONDS = 60  # for a browser to take one piece, after which its worker serves others
+
+
+class File(NamedTuple):
+    name: str
+    write: Callable[..., bytes]  # one of outgoing.py's functions
+    is_remote: bool  # whether that is worth a process
 
 
 def start(session: Session, what: str) -> None:
@@ -29,27 +38,39 @@ def start(session: Session, what: str) -> None:
     if live and what == "page":
         raise InputError("An offline file holds the trained network. Go back to that first")
 
-    async def write(progress: Progress) -> None:
-        work: Callable[..., bytes]
-        if what == "page":
-            portable = await threads.run(threads.FRAMES, PortableState.of, state)
-            is_remote = all(map(can_travel, portable.experiments.values()))
-            page = portable.offline_page if is_remote else partial(offline_page, state)
-            name = "gatviz.html"
-            work = partial(outgoing.whole, partial(page, session.appearance, place))
-        else:
+    async def prepare(progress: Progress) -> File:
+        if what != "page":
             snapshot = live or await _trained(state, progress)
-            name, work, is_remote = await threads.run(threads.LARGE_FRAMES, _table, what, snapshot)
-        await deliver(session, name, work, progress, is_remote)
+            return await threads.run(threads.LARGE_FRAMES, _table, what, snapshot)
+        portable = await threads.run(threads.FRAMES, PortableState.of, state)
+        is_remote = all(map(can_travel, portable.experiments.values()))
+        page = portable.offline_page if is_remote else partial(offline_page, state)
+        write = partial(outgoing.whole, partial(page, session.appearance, place))
+        return File("gatviz.html", write, is_remote)
 
-    if not session.jobs.start_slow("download", "Preparing the file…", write):
+    _start(session, "Preparing the file…", prepare)
+
+
+def start_figure(session: Session, _: Snapshot, choice: tuple[str, str]) -> None:
+    """Share's figures are drawn by the same functions that Python users call."""
+    now = session.state.snapshot(wait=False)
+    if not now.is_final and now.live_epoch is None:
+        raise InputError("The network is still training. Save the figure when it has finished")
+    prepare = partial(threads.run, threads.LARGE_FRAMES, _figure, now, *choice)
+    _start(session, "Drawing the figure…", lambda _: prepare())
+
+
+def _start(session: Session, status: str, prepare: Callable[[Progress], Awaitable[File]]) -> None:
+    async def work(progress: Progress) -> None:
+        await _deliver(session, await prepare(progress), progress)
+
+    if not session.jobs.start_slow("download", status, work):
         raise InputError("The last download is still being prepared")
 
 
-async def deliver(
-    session: Session, name: str, work: Callable[..., bytes], progress: Progress, is_remote: bool
-) -> None:
-    """Run one of outgoing.py's functions, and pass on its pieces. It waits while each is sent."""
+async def _deliver(session: Session, file: File, progress: Progress) -> None:
+    """Write the file, and pass on its pieces. The writing waits while each is sent."""
+    name, work, is_remote = file
     loop, sent = asyncio.get_running_loop(), 0
     sending: Future[None] = Future()
 
@@ -85,21 +106,29 @@ async def _trained(state: State, progress: Progress) -> Snapshot:
     return state.snapshot(wait=False)
 
 
-def _table(what: str, snapshot: Snapshot) -> tuple[str, Callable[..., bytes], bool]:
-    """The file's name, what writes it, and whether that is worth a process."""
-    graph = remote.without_features(snapshot.trace.graph)
-    trace, name = replace(snapshot.trace, graph=graph), what
+def _light_trace(snapshot: Snapshot) -> Trace:
+    return replace(snapshot.trace, graph=remote.without_features(snapshot.trace.graph))
+
+
+def _figure(snapshot: Snapshot, plot: str, format: str) -> File:
+    options = figure_options(snapshot, plot) | {"arrangement": snapshot.arrangement}
+    shown = _light_trace(snapshot), plot, options, caption(snapshot, plot), format
+    is_remote = snapshot.source.members == 1 and not remote.is_small(snapshot.graph)
+    write = partial(outgoing.whole, partial(outgoing.figure, *shown))
+    return File(f"gatviz-{plot}.{format}", write, is_remote)
+
+
+def _table(what: str, snapshot: Snapshot) -> File:
+    trace, name = _light_trace(snapshot), "attention"
+    write, rows = partial(attention_csv, trace), sum(layer.alpha.size for layer in trace.layers)
     if what == "predictions":
         held_out = None if trace.per_graph else snapshot.held_out
-        work, rows = partial(outgoing.predictions, trace, held_out), graph.n
+        name, write, rows = what, partial(predictions_csv, trace, held_out), trace.graph.n
     elif what == "shown":
         layer, head = snapshot.shown_layer, snapshot.shown_head
-        name = f"attention-layer-{layer + 1}-{'mean' if head == MEAN else f'head-{head + 1}'}"
-        choice = {"layer": layer, "head": "mean" if head == MEAN else head}
-        work, rows = partial(outgoing.attention, trace, choice), len(trace.layers[layer].alpha)
-    else:
-        name, rows = "attention", sum(layer.alpha.size for layer in trace.layers)
-        work = partial(outgoing.attention, trace, {})
+        name += f"-layer-{layer + 1}-{'mean' if head == MEAN else f'head-{head + 1}'}"
+        write = partial(write, layer=layer, head="mean" if head == MEAN else head)
+        rows = len(trace.layers[layer].alpha)
     epoch = "" if snapshot.live_epoch is None else f"-epoch-{snapshot.live_epoch}"
     is_remote = rows > QUICK_ROWS and snapshot.source.members == 1
-    return f"gatviz-{name}{epoch}.csv", work, is_remote
+    return File(f"gatviz-{name}{epoch}.csv", partial(outgoing.table, write), is_remote)

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gatviz.core.errors import EdgesMissing, InputError
+from gatviz.core.errors import EdgesMissing, InputError, one_line
 from gatviz.core.graph import Graph
 from gatviz.data.choices import Choices
 from gatviz.data.files.columns import NoSuchColumn
-from gatviz.data.files.messages import one_line
 from gatviz.data.files.reading import Reader
 from gatviz.models.recorded import recording as recorded
 from gatviz.page.column_menus import Sheet, sheet_of

@@ -31,10 +31,7 @@ class PortableState(NamedTuple):
         return cls(state.settings(), needed, runs.finished() if runs else {})
 
     def offline_page(self, appearance: Appearance, place: Place | None, progress: Report) -> bytes:
-        state = State()
-        for name, experiment in self.experiments.items():
-            state.add(name, experiment)
-        state.apply(self.settings)
+        state = State.restored(self.experiments, self.settings)
         if runs := state.source().runs:
             for key, checkpoint in self.finished.items():
                 runs.run(*key).take(checkpoint)

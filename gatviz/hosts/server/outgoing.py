@@ -5,10 +5,8 @@ import io
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from gatviz.core.arrays import Array
 from gatviz.core.trace import Trace
 from gatviz.hosts.server.worker import Report
-from gatviz.models.csv_export import attention_csv, predictions_csv
 
 PIECE_BYTES = 2**18  # a frame may have to wait behind one piece: 0.2 s at 10 Mbit/s
 
@@ -34,14 +32,6 @@ class Pieces(io.RawIOBase):
         return len(content)
 
 
-def attention(trace: Trace, choice: dict[str, Any], progress: Report) -> bytes:
-    return _table(lambda file: attention_csv(trace, file, **choice), progress)
-
-
-def predictions(trace: Trace, held_out: Array | None, progress: Report) -> bytes:
-    return _table(lambda file: predictions_csv(trace, held_out, file), progress)
-
-
 def figure(
     trace: Trace, plot: str, options: dict[str, Any], caption: str, format: str, progress: Report
 ) -> bytes:
@@ -62,7 +52,7 @@ def whole(make: Callable[..., bytes], progress: Report) -> bytes:
     return bytes(file.rest)
 
 
-def _table(write: Callable[[Any], None], progress: Report) -> bytes:
+def table(write: Callable[[Any], None], progress: Report) -> bytes:
     """Returns the end of the file, which follows its pieces."""
     file: Any = Pieces(progress)
     # Without a byte-order mark, Excel garbles names that are not in Latin script.

@@ -1,6 +1,5 @@
 """Training and layout in a worker process, shared by all the visitors who wait for them."""
 
-import copy
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -91,7 +90,5 @@ def _arrange(graph: Graph, springs: bool, progress: Callable[[Arrangement], None
 
 def without_features(graph: Graph) -> Graph:
     """The graph less what is large or may not pickle. A member still points to its batch."""
-    graph = copy.copy(graph)
-    graph.x = np.zeros((graph.n, 1))
-    graph.extras = {name: graph.extras[name] for name in graph.extras.keys() & {batches.ORIGIN}}
-    return graph
+    extras = {name: graph.extras[name] for name in graph.extras.keys() & {batches.ORIGIN}}
+    return graph.changed(x=np.zeros((graph.n, 1)), extras=extras)

@@ -5,7 +5,7 @@ from typing import Any
 
 from gatviz.core.arrays import Array
 from gatviz.core.errors import InputError
-from gatviz.hosts.server import downloads, figures, threads
+from gatviz.hosts.server import downloads, threads
 from gatviz.hosts.server.session import Session
 from gatviz.lessons.cards import Place
 from gatviz.state import finding
@@ -166,7 +166,7 @@ REQUESTS: dict[str, Callable[[Session, Any], None]] = {
 ABOUT_THE_GRAPH: dict[str, Callable[[Session, Snapshot, Any], None]] = {
     "focusRow": _focus_row,
     "find": _find,
-    "figure": figures.start,
+    "figure": downloads.start_figure,
     "mistake": _mistake,
     "edit": _edit,
     "undo": _undo,

@@ -10,11 +10,10 @@ import torch
 from scipy import sparse
 
 from gatviz.core.arrays import Array, Features, frozen, stored
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, counted
 from gatviz.core.graph import Graph
 from gatviz.core.prediction import Prediction
 from gatviz.core.trace import AS_TRAINED, Conditions, LayerTrace, Trace, TrainedElsewhere
-from gatviz.data.files.messages import counted
 from gatviz.data.pyg_values import to_numpy
 from gatviz.models import outputs
 from gatviz.models.pyg import hooks
@@ -82,9 +81,9 @@ class TorchModel(TrainedElsewhere):
         with _RUNNING:
             return Trace(graph, (), **self._read(self.output(graph), graph)).prediction
 
-    def output(self, graph: Graph, x: Features | None = None) -> Any:
+    def output(self, graph: Graph) -> Any:
         """Whatever the model returns, with nothing recorded."""
-        data = self.data(graph, x)
+        data = self.data(graph)
         return self._forward(graph, lambda: self._call(self._model, data))
 
     def returned(self, graph: Graph, conditions: Conditions) -> tuple[Any, Any]:

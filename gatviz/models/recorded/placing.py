@@ -10,10 +10,9 @@ import numpy as np
 from gatviz.analysis.lookup import pair_keys, without_loops
 from gatviz.core import batches
 from gatviz.core.arrays import Array, frozen
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, quote
 from gatviz.core.graph import Graph, Types, places_within
 from gatviz.core.trace import LayerTrace
-from gatviz.data.files.messages import quote
 from gatviz.data.structural import structural_features
 from gatviz.models.recorded.layers import Node, RecordedLayer
 

@@ -9,12 +9,11 @@ import numpy as np
 
 from gatviz.core import batches
 from gatviz.core.arrays import Array, Features, frozen
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, counted
 from gatviz.core.graph import Graph
 from gatviz.core.trace import AS_TRAINED, Conditions, Trace, TrainedElsewhere
 from gatviz.data import limits
 from gatviz.data.files import archives
-from gatviz.data.files.messages import counted
 from gatviz.data.files.reading import name_and_content
 from gatviz.data.files.tables import read_table
 from gatviz.models import outputs

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gatviz.core.arrays import Array
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, quote
 from gatviz.data import limits
-from gatviz.data.files.messages import quote
 from gatviz.data.files.tables import TEXT, Table
 from gatviz.models.csv_export import unescape
 from gatviz.models.recorded.layers import MAX_ENTRIES, Node, RecordedLayer, Relation

@@ -1,4 +1,4 @@
-"""`gatviz.explain` and `gatviz.assess`."""
+"""The public functions that take any graph and any model. __init__.py lists all public names."""
 
 from collections import deque
 from collections.abc import Callable
@@ -16,10 +16,69 @@ from gatviz.core import batches
 from gatviz.core.errors import InputError
 from gatviz.core.graph import Graph
 from gatviz.core.network import Network
-from gatviz.core.trace import Conditions, Model
-from gatviz.core.training import training
+from gatviz.core.trace import Conditions, Model, Trace
+from gatviz.core.training import GIGABYTES, Epoch, Recipe, training
 from gatviz.data.load import load
+from gatviz.models.portable import PortableNetwork
 from gatviz.models.resolve import as_model
+
+
+def train(
+    graph: Any,
+    kind: str = "gat",
+    layers: int = 2,
+    heads: int = 8,
+    hidden: int = 8,
+    epochs: int | None = None,
+    seed: int = 0,
+    *,
+    skip: bool = False,
+    dropout: float | None = None,
+    learning_rate: float | None = None,
+    weight_decay: float | None = None,
+    patience: int | None = None,
+    gigabytes: float = GIGABYTES,
+    progress: Callable[[Epoch], None] | None = None,
+) -> PortableNetwork:
+    """Train a network to classify the graph's nodes.
+
+    kind    "gat", "gatv2", "uniform" (a plain mean over neighbours) or "features" (no graph).
+    layers  1 to 4. With 2 or more, the last layer has one head and gives the logits. With 1, a
+            linear classifier follows the attention layer.
+    hidden  Features per head.
+    epochs  None stops early on the validation nodes; a number runs exactly that many.
+    skip    Each attention layer adds a linear map of the node's own input.
+
+    Training that would take more than `gigabytes` of memory is refused before it starts.
+    """
+    settings = dropout, learning_rate, weight_decay, patience
+    recipe = Recipe(
+        kind, layers, heads, hidden, epochs, seed, *settings, skip=skip, gigabytes=gigabytes
+    )
+    for epoch in training(load(graph), recipe, watched=progress is not None):
+        network = PortableNetwork.of(epoch.network)
+        if progress:
+            progress(epoch._replace(network=network))
+    return network
+
+
+def trace(
+    graph: Any,
+    network: Any,
+    temperature: float = 1.0,
+    *,
+    call: Callable[..., Any] | None = None,
+    output: str | None = None,
+) -> Trace:
+    """Run `network` on `graph`, and record each layer's attention.
+
+    network  From `train`, a saved network's path, a PyG module, or recorded attention.
+    call     `call(module, data)`, for a module whose forward takes something unusual.
+    output   What the module returns, where its values and the labels leave that open: "logits",
+             "probabilities", "values" (regression), "labels" (multi-label) or "none".
+    """
+    model = as_model(network, call, output)
+    return model.run(model.matched(load(graph)), Conditions(temperature))
 
 
 def explain(
