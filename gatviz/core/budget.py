@@ -44,7 +44,7 @@ class Budget:
         train, validation = (_reaches(shapes, hops) for hops in self.hops)
         read = (3 * train[0].sources + validation[0].sources) / self.graph.n
         values = stored(self.graph.x).size * (1 if isinstance(self.graph.x, np.ndarray) else 2)
-        inputs = 4 * values * (1 + read)  # scaled, then each batch's rows and their dropout
+        inputs = 4 * values * (1 + read)  # scaled, then the examples' rows and their dropout
         batches = sum(45 * reach.edges for reach in (*train, *validation))
         weights = sum(80 * s.f_in * s.heads * s.f * (_projections(s) + s.skip) for s in shapes)
         step = sum(map(_kept, shapes, train)) + max(map(_passing, shapes, train))

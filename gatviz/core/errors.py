@@ -1,8 +1,10 @@
 """The exception for a user's mistake, and wording that keeps a message to one short line."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+
+Progress = Callable[[str], None]  # told, in a line, how slow work is getting on
 
 
 class InputError(ValueError):

@@ -10,15 +10,15 @@ from gatviz.core.graph import Graph
 from gatviz.core.network import Network
 
 
-class Score(NamedTuple):
+class Fit(NamedTuple):
     loss: float
     accuracy: float
 
 
-class Batch:
+class Examples:
     """Some labelled nodes, with only the part of the graph that their outputs depend on."""
 
-    _in_use: ClassVar[WeakValueDictionary[tuple, "Batch"]] = WeakValueDictionary()
+    _in_use: ClassVar[WeakValueDictionary[tuple, "Examples"]] = WeakValueDictionary()
 
     def __init__(self, graph: Graph, network: Network, mask: Array) -> None:
         nodes = np.flatnonzero(mask)
@@ -27,22 +27,22 @@ class Batch:
         if network.classifier:
             self.edges += edges.loops.receptive_field(nodes, 1)[1]
         self.nodes, self.x, self.y = nodes, x[read], graph.labels[nodes]
-        self._origin = graph, x  # kept alive, because `shared` finds a batch by their ids
+        self._origin = graph, x  # kept alive, because `shared` finds examples by their ids
 
     @classmethod
-    def shared(cls, graph: Graph, network: Network, mask: Array) -> "Batch":
+    def shared(cls, graph: Graph, network: Network, mask: Array) -> "Examples":
         """One copy for all unfinished runs that read the same part of the same graph."""
         reach = network.depth, network.layers[0].scorer.uses_graph
         key = id(graph), id(network.inputs(graph)), reach, mask.tobytes()
         return cls._in_use.get(key) or cls._in_use.setdefault(key, cls(graph, network, mask))
 
-    def scores(self, network: Network, *masks: Array) -> list[Score | None]:
-        """From one pass, the score on each mask's nodes. None where the batch has none of them."""
+    def scores(self, network: Network, *masks: Array) -> list[Fit | None]:
+        """From one pass, the score on each mask's nodes. None where there are none of them here."""
         logits, parts = network.forward(self.edges, self.x)[0], (m[self.nodes] for m in masks)
         return [cross_entropy(logits[p], self.y[p])[0] if p.any() else None for p in parts]
 
 
-def cross_entropy(logits: Array, y: Array) -> tuple[Score, Array]:
+def cross_entropy(logits: Array, y: Array) -> tuple[Fit, Array]:
     """The mean loss with the accuracy, and ∂loss/∂logits."""
     rows, predicted = np.arange(len(y)), logits.argmax(axis=1)
     shifted = logits - logits[rows, predicted, None]
@@ -51,4 +51,4 @@ def cross_entropy(logits: Array, y: Array) -> tuple[Score, Array]:
     loss = np.mean(np.log(total) - shifted[rows, y])
     p /= total[:, None]
     p[rows, y] -= 1
-    return Score(float(loss), float(np.mean(predicted == y))), p / len(y)
+    return Fit(float(loss), float(np.mean(predicted == y))), p / len(y)

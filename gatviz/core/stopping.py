@@ -7,7 +7,7 @@ import numpy as np
 
 from gatviz.core.arrays import Array
 from gatviz.core.layer import Layer
-from gatviz.core.loss import Score
+from gatviz.core.loss import Fit
 from gatviz.core.network import Network
 
 AVERAGED_EPOCHS = 10
@@ -23,10 +23,10 @@ class EarlyStopping:
     def __init__(self, labels: Array, patience: int) -> None:
         self.patience = patience
         self.by_loss = np.bincount(labels).max() > UNBALANCED_ABOVE * len(labels)
-        self.best: list[tuple[Score, Network]] = []
+        self.best: list[tuple[Fit, Network]] = []
         self.least_loss, self.waited = np.inf, 0
 
-    def is_due(self, network: Network, score: Score) -> bool:
+    def is_due(self, network: Network, score: Fit) -> bool:
         self.waited += 1
         is_most_accurate = bool(self.best) and score.accuracy > self.best[0][0].accuracy
         if score.loss < self.least_loss - 1e-3 or (is_most_accurate and not self.by_loss):
@@ -36,7 +36,7 @@ class EarlyStopping:
         del self.best[AVERAGED_EPOCHS:]
         return self.waited >= self.patience
 
-    def result(self, validate: Callable[[Network], Score | None]) -> Network:
+    def result(self, validate: Callable[[Network], Fit | None]) -> Network:
         """The mean of the best epochs' weights, which owes less to luck than the very best."""
         scores, networks = zip(*self.best, strict=True)
         layers = zip(*(network.layers for network in networks), strict=True)
@@ -45,7 +45,7 @@ class EarlyStopping:
         # The mean of weights that lie far apart can be a poor network.
         return mean if score and self._merit(score) > self._merit(scores[0]) - 0.02 else networks[0]
 
-    def _merit(self, score: Score) -> float:
+    def _merit(self, score: Fit) -> float:
         return -score.loss if self.by_loss else score.accuracy
 
 

@@ -87,12 +87,12 @@ class Trace:
         outer = layer + (1 if heard else -1)
         return outer if outer in range(len(self.layers)) else None
 
-    def edge_columns(self) -> list["Column"]:
+    def edge_columns(self) -> list["EdgeColumn"]:
         """The columns that say which edge a row of an attention table is about."""
         graph, types = self.graph, self.graph.types
         ids, numbers = graph.own_ids, batches.graph_numbers(graph)
-        source = Column("source", ids, lambda layer, part: layer.edge_index[0, part])
-        target = Column("target", ids, lambda layer, part: layer.edge_index[1, part])
+        source = EdgeColumn("source", ids, lambda layer, part: layer.edge_index[0, part])
+        target = EdgeColumn("target", ids, lambda layer, part: layer.edge_index[1, part])
         columns = [source, target]
         if types is not None:
             # A layer that ignores relations gets the empty name at the end.
@@ -100,7 +100,7 @@ class Trace:
             columns = [
                 source.looked_up("source_type", types.node_types, types.of_node),
                 source,
-                Column("relation", relations, _relation_places),
+                EdgeColumn("relation", relations, _relation_places),
                 target.looked_up("target_type", types.node_types, types.of_node),
                 target,
             ]
@@ -130,16 +130,16 @@ class Trace:
         return f"Trace({self.graph.n:,} nodes; {shapes})"
 
 
-class Column(NamedTuple):
+class EdgeColumn(NamedTuple):
     """A column of an attention table. Each entry is held once, however many rows it is in."""
 
     name: str
     entries: Sequence[Any]
     places: Callable[[LayerTrace, slice], Array]  # the entry for each of a run of a layer's edges
 
-    def looked_up(self, name: str, entries: Sequence[Any], of_node: Array) -> "Column":
+    def looked_up(self, name: str, entries: Sequence[Any], of_node: Array) -> "EdgeColumn":
         """From a column of nodes, a column of something that each node has."""
-        return Column(name, entries, lambda layer, part: of_node[self.places(layer, part)])
+        return EdgeColumn(name, entries, lambda layer, part: of_node[self.places(layer, part)])
 
 
 def _relation_places(layer: LayerTrace, part: slice) -> Array:

@@ -14,7 +14,7 @@ from gatviz.core.functional import Dropout
 from gatviz.core.graph import Graph
 from gatviz.core.heads import cores_for
 from gatviz.core.layer import Layer
-from gatviz.core.loss import Batch, Score, cross_entropy
+from gatviz.core.loss import Examples, Fit, cross_entropy
 from gatviz.core.network import Network
 from gatviz.core.privacy import private_columns
 from gatviz.core.scaling import Scaling
@@ -26,7 +26,7 @@ from gatviz.core.stopping import EarlyStopping
 GIGABYTES = 2.0  # the memory that training may take, unless the recipe allows more
 MAX_EPOCHS = 2_000
 EPOCHS_WITHOUT_VALIDATION = 200
-NOT_MEASURED = Score(np.nan, np.nan)
+NOT_MEASURED = Fit(np.nan, np.nan)
 # Thousands of words need heavy dropout. Dropping half of a few columns would ruin them.
 FOR_WORDS = {"dropout": 0.5, "learning_rate": 0.01, "weight_decay": 1e-3, "patience": 100}
 FOR_COLUMNS = {"dropout": 0.1, "learning_rate": 0.01, "weight_decay": 5e-4, "patience": 100}
@@ -76,8 +76,8 @@ class Epoch(NamedTuple):
 
     number: int
     network: Network  # as it stands; in the last epoch, the one to keep
-    train: Score  # NOT_MEASURED unless the training is watched
-    validation: Score | None
+    train: Fit  # NOT_MEASURED unless the training is watched
+    validation: Fit | None
 
 
 def untrained(graph: Graph, recipe: Recipe) -> Network:
@@ -130,8 +130,8 @@ def training(
     settings = (FOR_WORDS if network.scaling.then == "shares" else for_columns) | given
     dropout = Dropout(settings["dropout"], np.random.default_rng([recipe.seed, 1]))
     adam = Adam(network, settings["learning_rate"], settings["weight_decay"])
-    train = Batch.shared(graph, network, split.train)
-    scored = Batch.shared(graph, network, to_score) if to_score.any() else None
+    train = Examples.shared(graph, network, split.train)
+    scored = Examples.shared(graph, network, to_score) if to_score.any() else None
     stopping = None
     if recipe.epochs is None and split.validation.any():
         stopping = EarlyStopping(graph.labels[split.validation], int(settings["patience"]))
@@ -177,8 +177,8 @@ def _check_memory(budget: Budget, recipe: Recipe) -> None:
     )
 
 
-def _gradients(network: Network, batch: Batch, dropout: Dropout) -> list[tuple[Array, ...]]:
+def _gradients(network: Network, examples: Examples, dropout: Dropout) -> list[tuple[Array, ...]]:
     """The backward pass's large arrays end with this call, so a paused run holds none."""
-    with cores_for(network.layers[0].heads, batch.edges):
-        logits, backward = network.differentiate(batch.edges, batch.x, dropout)
-        return backward(cross_entropy(logits, batch.y)[1])
+    with cores_for(network.layers[0].heads, examples.edges):
+        logits, backward = network.differentiate(examples.edges, examples.x, dropout)
+        return backward(cross_entropy(logits, examples.y)[1])

@@ -1,9 +1,8 @@
 """The graphs that load by name."""
 
-from collections.abc import Callable
-
 import numpy as np
 
+from gatviz.core.errors import Progress
 from gatviz.core.graph import Graph
 from gatviz.data.datasets import DATASETS, load_dataset
 from gatviz.data.scenes import FAMILIES
@@ -17,7 +16,7 @@ TITLES = {
 }
 
 
-def built_in(name: str, progress: Callable[[str], None] | None = None) -> Graph:
+def built_in(name: str, progress: Progress | None = None) -> Graph:
     if name in FAMILIES:
         return FAMILIES[name].scene(seed=0)
     return karate() if name == "karate" else load_dataset(name, progress)

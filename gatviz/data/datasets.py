@@ -2,14 +2,13 @@
 
 import pickle
 import sys
-from collections.abc import Callable
 from io import BytesIO
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, Progress
 from gatviz.core.graph import Graph
 from gatviz.data.downloads import fetch
 
@@ -47,7 +46,6 @@ CREDITS = {
 }
 PLANETOID_PARTS = ("allx", "ally", "tx", "ty", "y", "graph", "test.index")
 PLANETOID_VALIDATION = 500
-Progress = Callable[[str], None]
 
 
 def load_dataset(name: str, progress: Progress | None = None) -> Graph:

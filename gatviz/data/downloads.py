@@ -2,10 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Callable
 from pathlib import Path
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, Progress
 
 _GITHUB = "https://raw.githubusercontent.com"
 ORIGINS = {
@@ -24,7 +23,7 @@ def cache_folder() -> Path:
     return Path(pooch.os_cache("gatviz"))
 
 
-def fetch(folder: str, names: list[str], progress: Callable[[str], None]) -> list[bytes]:
+def fetch(folder: str, names: list[str], progress: Progress) -> list[bytes]:
     """The contents of each file, checked against its SHA-256."""
     given = os.environ.get("GATVIZ_DATA")
     home = (Path(given).expanduser() if given else cache_folder()) / folder

@@ -4,7 +4,7 @@ import numpy as np
 
 from gatviz.core.arrays import Array
 from gatviz.core.graph import Graph
-from gatviz.layout.links import undirected
+from gatviz.layout.adjacency import undirected
 from gatviz.layout.molecule import smallest_rings
 
 MOST_ATOMS = 300  # a larger molecule's letters could not be read

@@ -14,7 +14,7 @@ from gatviz.figures import marks
 from gatviz.figures.scales import Scale
 from gatviz.figures.selection import Selection
 from gatviz.figures.sheet import Sheet
-from gatviz.layout.links import undirected
+from gatviz.layout.adjacency import undirected
 from gatviz.layout.points import coordinates
 
 MOST_EDGES = 40_000

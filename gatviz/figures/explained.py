@@ -18,8 +18,8 @@ from gatviz.figures.quantities import fitted_top
 from gatviz.figures.scales import Scale, chosen_scale
 from gatviz.figures.selection import Selection
 from gatviz.figures.sheet import Sheet
-from gatviz.figures.telling import Links, links_of, nodes_of, telling
-from gatviz.layout.links import undirected
+from gatviz.figures.telling import Cuts, cuts_of, nodes_of, telling
+from gatviz.layout.adjacency import undirected
 from gatviz.layout.stress import small_layout
 
 NUMBERED = 5  # edges whose effect is written beside them
@@ -41,22 +41,22 @@ def selection_of(why: Explanation, view: tuple[Any, ...], options: dict[str, Any
 
 def draw_explanation(sheet: Sheet, shown: Selection, why: Explanation) -> None:
     look, scale = look_of(shown, sheet.theme), _effect_scale(shown, why, sheet.theme)
-    links = links_of(why, shown.nodes)
+    cuts = cuts_of(why, shown.nodes)
     sheet.open()
     if is_molecule(shown.graph):
-        _draw_on_molecule(sheet, shown, links, scale.under_ink(sheet.theme))
+        _draw_on_molecule(sheet, shown, cuts, scale.under_ink(sheet.theme))
     else:
-        _draw_on_graph(sheet, shown, why, links, scale, look)
+        _draw_on_graph(sheet, shown, why, cuts, scale, look)
     sheet.key.add(WORDS["flow"], "edges", linestyle="solid", lw=2.5, solid_capstyle="butt")
     sheet.key.notes += why.notes
 
 
 def _draw_on_graph(
-    sheet: Sheet, shown: Selection, why: Explanation, every: Links, scale: Scale, look: Look
+    sheet: Sheet, shown: Selection, why: Explanation, every: Cuts, scale: Scale, look: Look
 ) -> None:
-    links = telling(every, shown.focused)
-    nodes = nodes_of(links, shown.focused)
-    ends = np.searchsorted(nodes, links.ends)
+    cuts = telling(every, shown.focused)
+    nodes = nodes_of(cuts, shown.focused)
+    ends = np.searchsorted(nodes, cuts.ends)
     if shown.focused is None:
         z, size = whole.place(sheet, shown, named=False, highlights=True)
         whole.draw_backdrop(sheet, shown, look, z, size)
@@ -64,14 +64,14 @@ def _draw_on_graph(
     else:
         z = _lay_out(sheet, shown, nodes, ends)
     sizes = np.where(nodes == shown.focused, EXPLAINED_SIZE, 1)
-    _draw_links(sheet, links._replace(ends=ends), scale, z, sizes, why.trace.task == "values")
+    _draw_cuts(sheet, cuts._replace(ends=ends), scale, z, sizes, why.trace.task == "values")
     draw_nodes(sheet, shown, look, nodes, z, sizes)
     if len(nodes) <= marks.NAMED_LINKS if shown.names is None else shown.names:
         name_nodes(sheet, shown, nodes, z, sizes)
     sheet.key.scales.insert(0, scale)
-    if len(links.flow) < len(every.flow):
-        share = links.flow.sum() / (every.flow.sum() or 1)
-        counts = f"{len(links.flow)} of {len(every.flow):,} edges in reach"
+    if len(cuts.flow) < len(every.flow):
+        share = cuts.flow.sum() / (every.flow.sum() or 1)
+        counts = f"{len(cuts.flow)} of {len(every.flow):,} edges in reach"
         sheet.key.notes.append(f"{counts}, with {share:.0%} of the flow between nodes.")
 
 
@@ -95,12 +95,12 @@ def _lay_out(sheet: Sheet, shown: Selection, nodes: Array, ends: Array) -> Array
     return z
 
 
-def _draw_links(
-    sheet: Sheet, links: Links, scale: Scale, z: Array, sizes: Array, is_value: bool
+def _draw_cuts(
+    sheet: Sheet, cuts: Cuts, scale: Scale, z: Array, sizes: Array, is_value: bool
 ) -> None:
-    if not len(links.flow):
+    if not len(cuts.flow):
         return
-    (source, target), effect, width = links.ends, links.effect, _width(links) + 0.08
+    (source, target), effect, width = cuts.ends, cuts.effect, _width(cuts) + 0.08
     paths = edges.clear_arcs(z[source], z[target], z, 1.8 * sheet.radius)
     crowd = np.bincount(target)[target]  # many heads need a wider circle to stand side by side
     stop = np.maximum(1.1 * sizes[target], 0.38 * crowd)
@@ -118,25 +118,25 @@ def _draw_links(
         key.add(WORDS["unmeasured"], "edges", linestyle="solid", color=colours.UNKNOWN)
 
 
-def _draw_on_molecule(sheet: Sheet, shown: Selection, links: Links, scale: Scale) -> None:
+def _draw_on_molecule(sheet: Sheet, shown: Selection, cuts: Cuts, scale: Scale) -> None:
     z, _ = whole.place(sheet, shown, named=False, highlights=False)
-    is_bond = shown.graph.joins(*links.ends)
+    is_bond = shown.graph.joins(*cuts.ends)
     if not is_bond.all():
-        share = links.flow[~is_bond].sum() / (links.flow.sum() or 1)
+        share = cuts.flow[~is_bond].sum() / (cuts.flow.sum() or 1)
         sheet.key.notes.append(f"Not drawn: the {share:.0%} of flow between atoms with no bond.")
-    links = links.take(np.flatnonzero(is_bond))
-    links = links.take(np.nan_to_num(abs(links.effect)).argsort())  # the largest on top
-    bonds, width = z[links.ends.T], 0.3 + 1.6 * _width(links)
-    sheet.lines(bonds, width, capstyle="round", zorder=3, **scale.paint(links.effect))
-    _write_effects(sheet, links.effect, bonds.mean(axis=1), width)
+    cuts = cuts.take(np.flatnonzero(is_bond))
+    cuts = cuts.take(np.nan_to_num(abs(cuts.effect)).argsort())  # the largest on top
+    bonds, width = z[cuts.ends.T], 0.3 + 1.6 * _width(cuts)
+    sheet.lines(bonds, width, capstyle="round", zorder=3, **scale.paint(cuts.effect))
+    _write_effects(sheet, cuts.effect, bonds.mean(axis=1), width)
     if shown.focused is not None:
         edges.draw_loops(sheet, z[[shown.focused]], 1, np.array([0.1]), np.array([sheet.ink]))
     draw_skeleton(sheet, shown.graph, z)
     sheet.key.scales.append(scale)
 
 
-def _width(links: Links) -> Array:
-    return marks.edge_width(links.flow / (links.flow.max(initial=0) or 1))
+def _width(cuts: Cuts) -> Array:
+    return marks.edge_width(cuts.flow / (cuts.flow.max(initial=0) or 1))
 
 
 def _write_effects(sheet: Sheet, effect: Array, z: Array, width: Array) -> None:

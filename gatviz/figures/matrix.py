@@ -20,7 +20,7 @@ from gatviz.figures.quantities import fitted_top
 from gatviz.figures.scales import Scale, attention_scale, chosen_scale
 from gatviz.figures.selection import Selection
 from gatviz.figures.sheet import MOST_VECTORS, Sheet
-from gatviz.figures.telling import links_of, nodes_of, telling
+from gatviz.figures.telling import cuts_of, nodes_of, telling
 from gatviz.layout.ordering import blocks
 from gatviz.layout.pooling import Pooling
 
@@ -62,7 +62,7 @@ def plot_matrix(
 
 
 def _draw_flow(sheet: Sheet, shown: Selection, why: Explanation) -> complex:
-    chief = nodes_of(telling(links_of(why, shown.nodes), shown.focused), shown.focused)
+    chief = nodes_of(telling(cuts_of(why, shown.nodes), shown.focused), shown.focused)
     ends = np.searchsorted(shown.nodes, why.edge_index)
     among = np.isin(ends, chief).all(axis=0)
     cells = Cells(ends[:, among], shown.graph.n)

@@ -8,7 +8,7 @@ import numpy as np
 from gatviz.core import batches
 from gatviz.core.arrays import Array
 from gatviz.core.graph import Graph
-from gatviz.layout.links import undirected
+from gatviz.layout.adjacency import undirected
 from gatviz.layout.molecule import MAX_ATOMS, molecule_layout
 from gatviz.layout.ordering import matrix_order
 from gatviz.layout.spring_layout import spring_layout

@@ -3,13 +3,13 @@
 import numpy as np
 
 from gatviz.core.arrays import Array
-from gatviz.layout.links import Links
+from gatviz.layout.adjacency import Adjacency
 
 MAX_SIZE = 32
 MIN_SIDE = 3  # springs already draw smaller ones well: they are stars and squares
 
 
-def face_to_face(z: Array, links: Links) -> Array:
+def face_to_face(z: Array, links: Adjacency) -> Array:
     """Redraw each complete bipartite row of `z` (components, size) as two facing arcs."""
     size = z.shape[1]
     if size > MAX_SIZE:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gatviz.core.arrays import Array
-from gatviz.layout.links import Links
+from gatviz.layout.adjacency import Adjacency
 from gatviz.layout.points import coordinates
 from gatviz.layout.stress import hops_between, least_stress, settled
 
@@ -12,7 +12,7 @@ CLASH = 0.7  # bond lengths
 MAX_RING = 8  # a larger ring is drawn as a chain that closes
 
 
-def molecule_layout(links: Links) -> Array:
+def molecule_layout(links: Adjacency) -> Array:
     """Positions (atoms, 2), with bonds of length 1."""
     hops = hops_between(links)
     distance = np.hypot(hops * 3**0.5 / 2, hops % 2 / 2)  # along a zigzag with angles of 120°
@@ -39,7 +39,7 @@ def molecule_layout(links: Links) -> Array:
     return coordinates(z * np.exp(-1j * np.angle(-(bond**6).sum()) / 6))
 
 
-def smallest_rings(links: Links) -> dict[tuple[int, int], list[int]]:
+def smallest_rings(links: Adjacency) -> dict[tuple[int, int], list[int]]:
     """For each bond (a, b) in a ring, with a < b: the atoms of its smallest ring, in order."""
     import networkx as nx  # slow to import
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from gatviz.core.arrays import Array
-from gatviz.layout.links import Links, undirected
+from gatviz.layout.adjacency import Adjacency, undirected
 
 SORTS = 12
 SMOOTHINGS_PER_SORT = 3
@@ -36,7 +36,7 @@ def blocks(order: Array, labels: Array, types: Array | None = None) -> Blocks:
     return Blocks(start, np.append(start[1:], len(order)), *keys[:, start])
 
 
-def _beside_other_types(order: Array, links: Links, labels: Array, types: Array) -> Array:
+def _beside_other_types(order: Array, links: Adjacency, labels: Array, types: Array) -> Array:
     """Sort each type that has no classes or inner edges by the rows of the nodes it links to.
 
     Actors then follow the order of their films, and the block between the two shows a diagonal.
@@ -70,7 +70,7 @@ def _by_group(edge_index: Array, labels: Array) -> Array:
     return order.astype(np.int64)
 
 
-def _hops_from_far_end(links: Links, component: Array, starts: Array) -> Array:
+def _hops_from_far_end(links: Adjacency, component: Array, starts: Array) -> Array:
     """Each node's hops from its component's far end, which is the node farthest from `starts`."""
     hops = csgraph.dijkstra(links, indices=starts, min_only=True)
     ends = np.lexsort((hops, component))[np.bincount(component).cumsum() - 1]

@@ -4,13 +4,13 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from gatviz.core.arrays import Array
-from gatviz.layout.links import Links
+from gatviz.layout.adjacency import Adjacency
 
 PIVOTS = 10
 SMOOTHING_STEPS = 12
 
 
-def sketch(links: Links, size: int) -> Array:
+def sketch(links: Adjacency, size: int) -> Array:
     """Points (components, size) for consecutive components of `size` nodes each.
 
     Springs only make local moves, so they could not unfold a grid from a random start.
@@ -27,7 +27,7 @@ def sketch(links: Links, size: int) -> Array:
     return plane[..., 1] + 1j * plane[..., 0]
 
 
-def _hops_from_pivots(links: Links, size: int) -> Array:
+def _hops_from_pivots(links: Adjacency, size: int) -> Array:
     """(nodes, pivots). Each pivot is the node of its component farthest from the earlier ones."""
     first_nodes = np.arange(0, links.shape[0], size)
     to_nearest = np.full(links.shape[0], np.inf)

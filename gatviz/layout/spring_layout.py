@@ -10,8 +10,8 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from gatviz.core.arrays import Array
+from gatviz.layout.adjacency import Adjacency, undirected
 from gatviz.layout.bicliques import face_to_face
-from gatviz.layout.links import Links, undirected
 from gatviz.layout.packing import pack
 from gatviz.layout.points import coordinates, fitted
 from gatviz.layout.sketch import sketch
@@ -42,7 +42,7 @@ def spring_layout(edge_index: Array, n: int) -> Array:
     return positions
 
 
-def _equal_components(links: Links) -> Iterator[Array]:
+def _equal_components(links: Adjacency) -> Iterator[Array]:
     """Node numbers (components, size), largest first. A batch is laid out in one go."""
     _, component = csgraph.connected_components(links, directed=False)
     sizes = np.bincount(component)[component]
@@ -54,7 +54,7 @@ def _equal_components(links: Links) -> Iterator[Array]:
         yield from np.split(rows, range(count, len(rows), count))
 
 
-def _shapes(links: Links, nodes: Array) -> Array:
+def _shapes(links: Adjacency, nodes: Array) -> Array:
     """Points (components, size), each row at its own scale."""
     count, size = nodes.shape
     if size <= 3:

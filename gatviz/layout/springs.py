@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from gatviz.core.arrays import Array
-from gatviz.layout.links import Links
+from gatviz.layout.adjacency import Adjacency
 from gatviz.layout.mesh import Mesh
 from gatviz.layout.points import coordinates, jitter, squared_length, upright
 
@@ -21,7 +21,7 @@ SMALL = 128  # in a component of up to this many nodes, repulsion is computed fo
 EDGE_STEPS = 30_000_000  # a limit on edges × steps, so that a huge graph takes fewer steps
 
 
-def relax(z: Array, links: Links) -> Array:
+def relax(z: Array, links: Adjacency) -> Array:
     """Let the points (components, size) settle under the forces."""
     size = z.shape[1]
     reach = 0.66 * size**0.5
@@ -59,7 +59,7 @@ def _balance(z: Array, pull: Array, push: Array, stiffness: Array) -> Array:
 
 
 class _Springs:
-    def __init__(self, links: Links) -> None:
+    def __init__(self, links: Adjacency) -> None:
         ends = np.stack(sparse.triu(links).coords, axis=1)  # (edges, 2)
         signs = np.tile(np.array([1, -1], np.complex64), len(ends))
         rows, shape = np.arange(0, ends.size + 1, 2), (len(ends), links.shape[0])

@@ -4,14 +4,14 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from gatviz.core.arrays import Array
-from gatviz.layout.links import Links
+from gatviz.layout.adjacency import Adjacency
 from gatviz.layout.points import jitter
 
 STARTS = 12  # a start can end with a branch folded over, so the best of several is kept
 STEPS = 120
 
 
-def hops_between(links: Links) -> Array:
+def hops_between(links: Adjacency) -> Array:
     """(n, n). Nodes that no path joins count as a little further apart than any that one does."""
     hops = csgraph.shortest_path(links, unweighted=True)
     return np.where(np.isfinite(hops), hops, hops[np.isfinite(hops)].max() + 2)
@@ -45,7 +45,7 @@ def settled(z: Array, distance: Array, weight: Array) -> Array:
     return z
 
 
-def small_layout(links: Links) -> Array:
+def small_layout(links: Adjacency) -> Array:
     """Points with linked nodes about 1 apart."""
     hops = hops_between(links)
     return least_stress(hops**0.85, np.maximum(hops, 1) ** -2)

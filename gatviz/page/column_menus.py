@@ -30,8 +30,8 @@ class Shown(NamedTuple):
     cells: list[str]
 
 
-class Sheet(NamedTuple):
-    """What the page keeps of a Frame."""
+class Excerpt(NamedTuple):
+    """What the page keeps of a table: its first rows, and the role of each column."""
 
     name: str
     holds: str
@@ -48,7 +48,7 @@ class Sheet(NamedTuple):
         return {k: text for k, text in NODE_MENU.items() if k not in unfit or k == column.role}
 
 
-def sheet_of(frame: Frame, choices: Choices) -> Sheet:
+def excerpt_of(frame: Frame, choices: Choices) -> Excerpt:
     # A reading that fails leaves columns without roles. The user's own choices still show.
     asked = dict.fromkeys(choices.kept, "features") | dict.fromkeys(choices.dropped, UNUSED)
     if frame.holds == "edges":
@@ -77,7 +77,7 @@ def sheet_of(frame: Frame, choices: Choices) -> Sheet:
     features = [column.ref for column in frame.columns if column.role == "features"]
     has_header = None if frame.header_in_doubt else frame.has_header
     hidden = len(frame.columns) - len(shown)
-    return Sheet(frame.name, frame.holds, frame.n, has_header, shown, hidden, features)
+    return Excerpt(frame.name, frame.holds, frame.n, has_header, shown, hidden, features)
 
 
 def _is_ref(value: object) -> bool:
@@ -92,16 +92,16 @@ def _first_cells(column: Column) -> list[str]:
     return [one_line(text, 40) for text in as_text(column.values[:ROWS]).tolist()]
 
 
-def changed(choices: Choices, sheets: Sequence[Sheet], change: dict[str, Any]) -> Choices:
+def changed(choices: Choices, excerpts: Sequence[Excerpt], change: dict[str, Any]) -> Choices:
     """The choices after one use of a menu or button. `change` is what the browser sent."""
     what, value = change["what"], change["value"]
-    sheet = next((sheet for sheet in sheets if sheet.holds == change.get("holds")), None)
-    column = sheet and next((c for c in sheet.columns if c.ref == change.get("column")), None)
-    if what == "role" and sheet and column and value in sheet.menu(column):
-        return _with_role(choices, sheet, column, value)
-    if what == "header" and sheet and isinstance(value, bool):
+    excerpt = next((excerpt for excerpt in excerpts if excerpt.holds == change.get("holds")), None)
+    column = excerpt and next((c for c in excerpt.columns if c.ref == change.get("column")), None)
+    if what == "role" and excerpt and column and value in excerpt.menu(column):
+        return _with_role(choices, excerpt, column, value)
+    if what == "header" and excerpt and isinstance(value, bool):
         # That table's columns are now called something else.
-        if sheet.holds == "edges":
+        if excerpt.holds == "edges":
             return replace(choices, header=(value, choices.headers[1]), ends=None)
         unchosen: dict[str, Any] = dict.fromkeys(("id", *NODE_ROLES)) | {"kept": (), "dropped": ()}
         return replace(choices, header=(choices.headers[0], value), **unchosen)
@@ -114,10 +114,10 @@ def changed(choices: Choices, sheets: Sequence[Sheet], change: dict[str, Any]) -
     raise InputError("That menu was for other files. Choose again")
 
 
-def _with_role(choices: Choices, sheet: Sheet, column: Shown, role: str) -> Choices:
+def _with_role(choices: Choices, excerpt: Excerpt, column: Shown, role: str) -> Choices:
     ref, old = column.ref, column.role
     changes: dict[str, Any] = {}
-    if sheet.holds != "edges":
+    if excerpt.holds != "edges":
         changes["kept"] = tuple(r for r in choices.kept if r != ref) + (ref,) * (role == "features")
         changes["dropped"] = tuple(r for r in choices.dropped if r != ref) + (ref,) * (
             role == UNUSED
@@ -125,7 +125,7 @@ def _with_role(choices: Choices, sheet: Sheet, column: Shown, role: str) -> Choi
     if old in ("id", "label", "names", "positions", "split"):
         changes[old] = None if old == "id" else False
     for option, halves in PAIRS.items():
-        holder: dict[str, Ref | None] = {c.role: c.ref for c in sheet.columns if c.role in halves}
+        holder: dict[str, Ref | None] = {c.role: c.ref for c in excerpt.columns if c.role in halves}
         if role in halves:
             # Whichever column had this half takes over the other, if that was given up for it.
             holder |= {old: holder.get(role), role: ref} if old != role else {}
@@ -149,13 +149,13 @@ def unpaired(choices: Choices) -> str:
     return ""
 
 
-def load_call(edges: str, nodes: str | None, choices: Choices, sheets: Sequence[Sheet]) -> str:
+def load_call(edges: str, nodes: str | None, choices: Choices, excerpts: Sequence[Excerpt]) -> str:
     """The Python that reads these files in the same way."""
     options = ({"nodes": nodes} if nodes else {}) | choices.given()
     options.pop("node_table", None)
     if any([options.pop("kept", ()), options.pop("dropped", ())]):
-        options["features"] = [ref for sheet in sheets for ref in sheet.features]
-    if "header" in options and not any(sheet.holds == "nodes" for sheet in sheets):
+        options["features"] = [ref for excerpt in excerpts for ref in excerpt.features]
+    if "header" in options and not any(excerpt.holds == "nodes" for excerpt in excerpts):
         options["header"] = choices.headers[0]
     arguments = [repr(edges), *(f"{name}={value!r}" for name, value in options.items())]
     return f"gatviz.load({', '.join(arguments)})"

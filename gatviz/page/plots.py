@@ -100,8 +100,8 @@ def _graph() -> figure:
     columns, centred = f"{TEXT} background_fill_color", FONT | {"text_align": "center"}
     badge: dict[str, Any] = {"background_fill_alpha": 0.85, "border_radius": 20, "padding": 1}
     over("text", "atoms", f"{columns} text_font_size", **badge, **centred)
-    label = {"text_font_size": "11px", "text_font_style": "bold", "background_fill_alpha": 0.7}
-    over("text", "names", columns, **centred | label)
+    bold = centred | {"text_font_size": "11px", "text_font_style": "bold"}
+    over("text", "names", columns, background_fill_alpha=0.7, **bold)
     return plot
 
 

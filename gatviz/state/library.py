@@ -1,10 +1,10 @@
 """The built-in experiments. All visitors share them, so each is loaded and trained once."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import fields
 from functools import lru_cache, partial
 
+from gatviz.core.errors import Progress
 from gatviz.data.built_in import TITLES, built_in
 from gatviz.data.datasets import DATASETS
 from gatviz.data.scenes import DEFAULT_MIXING, FAMILIES
@@ -43,7 +43,7 @@ def runs_at(name: str, mixing: float) -> Runs:
     return Runs(partial(FAMILIES[name].training_set, mixing), FAMILIES[name].recipe)
 
 
-def real(name: str, progress: Callable[[str], None] | None = None) -> Experiment:
+def real(name: str, progress: Progress | None = None) -> Experiment:
     with _loading[name]:
         if name not in _real:
             experiment = Experiment.of(built_in(name, progress))

@@ -16,7 +16,7 @@ from gatviz.core.layer import Layer
 from gatviz.core.network import Network
 from gatviz.core.scorers import SCORERS
 from gatviz.core.split import Split
-from gatviz.core.training import Epoch, Recipe, Score, training
+from gatviz.core.training import Epoch, Fit, Recipe, training
 from gatviz.state.cache import Entry
 
 TrainingSet = Callable[[], tuple[Graph, Split]]
@@ -38,7 +38,7 @@ class Run:
     ) -> None:
         self.training_set, self.recipe, self._cached = training_set, recipe, cached
         self.network: Network | None = None  # None until the run has begun
-        self.history: list[tuple[Score, Score | None]] = []  # train and validation, by epoch
+        self.history: list[tuple[Fit, Fit | None]] = []  # train and validation, by epoch
         self.done = False
         self._first: Network | None = None
         self._epochs: Iterator[Epoch] | None = None
@@ -108,7 +108,7 @@ class Run:
         )
         self.network, self._epochs = replace(self._first, layers=layers), None
         self.history = [
-            (Score(*train), Score(*validation[0]) if validation else None)
+            (Fit(*train), Fit(*validation[0]) if validation else None)
             for train, *validation in checkpoint.scores.tolist()
         ]
         self.done = checkpoint.done  # last, so that other threads never see it too early

@@ -7,7 +7,7 @@ from typing import Any
 import param
 
 from gatviz.analysis.measures import NODE_COLOURS
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, Progress
 from gatviz.core.scorers import SCORERS
 from gatviz.core.trace import Trace
 from gatviz.data.built_in import TITLES
@@ -175,7 +175,7 @@ class State(param.Parameterized):
     def is_loaded(self) -> bool:
         return self.graph in self.experiments or library.is_loaded(self.graph)
 
-    def source(self, progress: Callable[[str], None] | None = None) -> Experiment:
+    def source(self, progress: Progress | None = None) -> Experiment:
         """The present graph. A dataset's first use downloads it."""
         name = self.graph
         if name in FAMILIES:

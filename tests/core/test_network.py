@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info
 
 import gatviz
 from gatviz.core.functional import Dropout, edge_softmax
-from gatviz.core.loss import Batch, cross_entropy
+from gatviz.core.loss import Examples, cross_entropy
 from gatviz.core.scorers import SCORERS
 from gatviz.core.trace import Conditions
 
@@ -38,7 +38,7 @@ def test_renumbering_the_nodes_changes_nothing(graph, kind, layers):
 def test_the_receptive_field_gives_the_whole_graph_s_logits(graph, kind, layers, skip):
     network = in_float64(graph, kind=kind, layers=layers, heads=2, hidden=3, skip=skip)
     mask = np.arange(graph.n) % 3 == 0
-    batch = Batch(graph, network, mask)
+    batch = Examples(graph, network, mask)
     logits, _ = network.forward(batch.edges, batch.x)
     np.testing.assert_allclose(logits, network.run(graph).logits[mask], atol=1e-9)
 
@@ -52,7 +52,7 @@ def test_gradients_match_finite_differences(kind, layers, rate, skip, cached_val
     monkeypatch.setattr("gatviz.core.parallel.CACHED_VALUES", cached_values)
     graph = random_graph()
     network = in_float64(graph, kind=kind, layers=layers, heads=2, hidden=3, skip=skip)
-    batch = Batch(graph, network, np.arange(graph.n) % 2 == 1)
+    batch = Examples(graph, network, np.arange(graph.n) % 2 == 1)
 
     def loss_and_gradients():
         dropout = Dropout(rate, np.random.default_rng(0))

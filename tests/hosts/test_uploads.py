@@ -129,13 +129,13 @@ def test_the_call_that_is_shown_gives_the_graph_that_is_shown(tmp_path_factory, 
     (folder / "n").write_text(NODES)
     draft = drafts.read(files, Choices())
     for _ in range(4):
-        sheet = data.draw(st.sampled_from(draft.sheets))
-        column = data.draw(st.sampled_from(sheet.columns))
-        role = data.draw(st.sampled_from(list(sheet.menu(column))))
-        change = {"what": "role", "holds": sheet.holds, "column": column.ref, "value": role}
-        draft = drafts.read(files, column_menus.changed(draft.choices, draft.sheets, change))
+        excerpt = data.draw(st.sampled_from(draft.excerpts))
+        column = data.draw(st.sampled_from(excerpt.columns))
+        role = data.draw(st.sampled_from(list(excerpt.menu(column))))
+        change = {"what": "role", "holds": excerpt.holds, "column": column.ref, "value": role}
+        draft = drafts.read(files, column_menus.changed(draft.choices, draft.excerpts, change))
         if not draft.error:
-            call = column_menus.load_call(*files, draft.choices, draft.sheets)
+            call = column_menus.load_call(*files, draft.choices, draft.excerpts)
             graphs = eval(call), draft.graph
             seen = [(everything(g), g.names, str(g.positions), g.feature_names) for g in graphs]
             assert seen[0] == seen[1], call

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from gatviz.layout.links import undirected
+from gatviz.layout.adjacency import undirected
 from gatviz.layout.molecule import molecule_layout
 
 

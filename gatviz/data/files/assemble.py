@@ -13,7 +13,7 @@ from gatviz.data.choices import Choices
 from gatviz.data.files import roles
 from gatviz.data.files.columns import UNUSED, Column, Frame
 from gatviz.data.files.features import side_by_side, take_features
-from gatviz.data.files.labels import Labels, could_label, take_labels
+from gatviz.data.files.labels import LabelColumn, could_label, take_labels
 from gatviz.data.files.links import Links
 from gatviz.data.files.splits import take_split
 from gatviz.data.structural import structural_features
@@ -114,7 +114,7 @@ def _structure(graph: Graph, links: Links, directed: bool | None, merged: int) -
     ]
 
 
-def _labels(graph: Graph, labels: Labels | None) -> str:
+def _labels(graph: Graph, labels: LabelColumn | None) -> str:
     if labels is None:
         offer = listing([quote(name) for name in graph.could_label], 4)
         if not offer:

@@ -19,7 +19,7 @@ from gatviz.data.files import names
 TEXT = np.dtypes.StringDType()  # a quarter of the memory of Python strings
 INVISIBLE = str.maketrans("\u00a0", " ", "\u200b\ufeff")
 UNUSED = "unused"
-Place = Callable[[int], str]  # where a row is in the input, to start a message
+Whereabouts = Callable[[int], str]  # where a row is in the input, to start a message
 
 
 class NoSuchColumn(InputError):
@@ -69,7 +69,7 @@ class Frame:
     name: str
     columns: list[Column]
     n: int
-    place: Place
+    place: Whereabouts
     has_header: bool = True
     decimal: str | None = "."  # None if nothing shows which mark the numbers use
     unsure: str = ""  # the marks that may then be for thousands

@@ -10,7 +10,7 @@ from gatviz.core.errors import InputError, quote
 from gatviz.data import limits
 from gatviz.data.files import names
 from gatviz.data.files.columns import Column, Frame, as_text, in_order
-from gatviz.data.files.labels import FEW, Labels, categories_in, gives_away, mostly_distinct
+from gatviz.data.files.labels import FEW, LabelColumn, categories_in, gives_away, mostly_distinct
 from gatviz.data.files.numbers import numbers_in
 
 MAX_CATEGORIES = 1_000
@@ -25,7 +25,9 @@ class Block(NamedTuple):
     gaps: str  # how many values were missing, and what stands in for them
 
 
-def take_features(frame: Frame, chosen: list[Column] | None, labels: Labels | None) -> list[Block]:
+def take_features(
+    frame: Frame, chosen: list[Column] | None, labels: LabelColumn | None
+) -> list[Block]:
     """The chosen columns, or else all that are left and are fit to be features."""
     for column in frame.free:
         if names.is_index(column.name):

@@ -15,17 +15,17 @@ FEW = 20  # classes, or nodes
 QUANTITY, OWN_VALUES = "a quantity, not classes", "a different value for nearly every node"
 
 
-class Labels(NamedTuple):
+class LabelColumn(NamedTuple):
     column: Column
     y: Array
     class_names: list[str]
 
 
-def take_labels(frame: Frame, chosen: list[Column] | None) -> Labels | None:
+def take_labels(frame: Frame, chosen: list[Column] | None) -> LabelColumn | None:
     """The chosen column, or the first with a conventional name that holds classes."""
     for column in _conventional(frame) if chosen is None else chosen:
         found = classes_in(column, strict=chosen is None)
-        if isinstance(found, Labels):
+        if isinstance(found, LabelColumn):
             column.role = "label"
             return found
         if chosen:
@@ -52,12 +52,14 @@ def could_label(frame: Frame) -> list[Column]:
     outer = dict.fromkeys(frame.columns[:30] + frame.columns[-10:])
     spare = [c for c in outer if c.role == "features" and not c.is_vector]
     found = [classes_in(c) for c in spare if len(set(c.values[:1_000].tolist())) <= 10 * FEW]
-    able = [labels for labels in found if isinstance(labels, Labels) and labels.class_names[1:]]
+    able = [
+        labels for labels in found if isinstance(labels, LabelColumn) and labels.class_names[1:]
+    ]
     able.sort(key=lambda labels: (is_number(labels.class_names[0]), len(labels.class_names)))
     return [c for c, _, classes in able if len(classes) <= FEW or not is_number(classes[0])]
 
 
-def classes_in(column: Column, strict: bool = True) -> Labels | str:
+def classes_in(column: Column, strict: bool = True) -> LabelColumn | str:
     """The column as classes, or what it has instead. A user's own choice is not `strict`."""
     values = column.values
     if column.is_vector:
@@ -65,12 +67,12 @@ def classes_in(column: Column, strict: bool = True) -> Labels | str:
         if values is None or not np.isin(values, (0, 1)).all() or (values.sum(axis=1) > 1).any():
             return "several values for each node"
         y = np.where(values.any(axis=1), values.argmax(axis=1), UNLABELLED)
-        return Labels(column, y, [str(k) for k in range(values.shape[1])])
+        return LabelColumn(column, y, [str(k) for k in range(values.shape[1])])
     numbered = column.hint == "class numbers" and values.dtype.kind in "iu"
     if numbered and 0 <= values.max() < MAX_CLASSES and not is_plus_or_minus_one(values):
         # They stay as they are, so that they match the user's own model.
         y = np.maximum(values.astype(np.int64), UNLABELLED)
-        return Labels(column, y, [str(k) for k in range(y.max() + 1)])
+        return LabelColumn(column, y, [str(k) for k in range(y.max() + 1)])
     texts, codes = categories_in(column)
     classes = sorted(set(texts) - {""})
     if not classes:
@@ -96,7 +98,7 @@ def classes_in(column: Column, strict: bool = True) -> Labels | str:
         return OWN_VALUES
     if not 0 < len(classes) <= MAX_CLASSES:
         return f"more than {MAX_CLASSES:,} classes" if classes else "no values"
-    return Labels(column, y, classes)
+    return LabelColumn(column, y, classes)
 
 
 def categories_in(column: Column) -> tuple[list[str], Array]:
@@ -117,7 +119,7 @@ def mostly_distinct(distinct: int, filled: int, n: int) -> bool:
     return distinct > 2 and distinct > n / 2 and (distinct > 0.8 * filled or distinct > FEW)
 
 
-def gives_away(column: Column, labels: Labels) -> bool:
+def gives_away(column: Column, labels: LabelColumn) -> bool:
     """Whether the column nearly decides the label, or is a part of it such as one class's flag."""
     known, classes = np.flatnonzero(labels.y != UNLABELLED), len(labels.class_names)
     related = column.key in names.LABEL or column.key.startswith(("label", "class"))

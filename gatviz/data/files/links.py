@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gatviz.core.arrays import Array
-from gatviz.data.files.columns import Place
+from gatviz.data.files.columns import Whereabouts
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Links:
     index: Array  # (2, edges): positions in `ids`, sources first
     one_way: Array | bool  # for all edges, or for each
     why: str  # what settled the direction
-    place: Place = str  # of an edge
+    place: Whereabouts = str  # of an edge
     keep_repeats: bool = False
     has_order: bool = True  # False if a pair does not say which end is the source
     unused: Sequence[str] = ()

@@ -18,7 +18,7 @@ from gatviz.data.files.records import Records
 def read_xml(name: str, content: bytes) -> tuple[Links, Frame]:
     elements = content.count(b"<") - content.count(b"</")
     limits.check(name, elements, limits.MAX_ELEMENTS, "XML elements", USE_A_TABLE)
-    reader = _Reader(name)
+    reader = _XmlReader(name)
     with parsing(name, "GraphML or GEXF"):
         reader.parser.Parse(content, True)
     records = reader.records
@@ -32,7 +32,7 @@ def read_xml(name: str, content: bytes) -> tuple[Links, Frame]:
     return records.parts()
 
 
-class _Reader:
+class _XmlReader:
     def __init__(self, name: str) -> None:
         self.name = name
         self.records = Records(name, hints={DRAWN_AT: "positions"}, units=("line", "line"))

@@ -11,7 +11,7 @@ from typing import Any
 from bokeh.resources import Resources
 
 from gatviz.core.atomic import check_writable, write_atomically
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, Progress
 from gatviz.hosts.offline.lessons import stored_lesson
 from gatviz.hosts.offline.sheets import (
     SHEET_FIELDS,
@@ -38,8 +38,6 @@ WITHOUT_A_SERVER = ("layers", "heads", "temperature", "noise")
 FIRST_GUESS = 0.55  # bytes in the file for each stored value
 MOST_FRAMES = 2_500
 LEAST_BYTES_PER_CELL = 6
-
-Progress = Callable[[str], None]
 
 
 def export(

@@ -7,12 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, Progress
 from gatviz.core.trace import Trace
 from gatviz.hosts.offline.export import offline_page
 from gatviz.hosts.server import outgoing, processes, remote, threads
 from gatviz.hosts.server.handover import PortableState, can_travel
-from gatviz.hosts.server.jobs import Progress
 from gatviz.hosts.server.session import Session
 from gatviz.hosts.server.trainer import Trainer
 from gatviz.models.csv_export import attention_csv, predictions_csv

@@ -10,7 +10,7 @@ from gatviz.data.choices import Choices
 from gatviz.data.files.columns import NoSuchColumn
 from gatviz.data.files.reading import Reader
 from gatviz.models.recorded import recording as recorded
-from gatviz.page.column_menus import Sheet, sheet_of
+from gatviz.page.column_menus import Excerpt, excerpt_of
 from gatviz.state.experiment import Experiment
 
 Files = dict[str, bytes]
@@ -22,7 +22,7 @@ class Draft:
 
     files: Files
     choices: Choices = field(default_factory=Choices)
-    sheets: Sequence[Sheet] = ()
+    excerpts: Sequence[Excerpt] = ()
     recording: str | None = None  # the file of recorded attention
     error: InputError | None = None
     graph: Graph | None = None
@@ -35,9 +35,7 @@ class Draft:
         tables = [name for name in self.files if name != self.recording]
         if len(tables) == 1:
             return tables[0] if isinstance(self.error, EdgesMissing) else None
-        held = [
-            sheet.name.partition(", sheet '")[0] for sheet in self.sheets if sheet.holds == "nodes"
-        ]
+        held = [e.name.partition(", sheet '")[0] for e in self.excerpts if e.holds == "nodes"]
         return next((name for name in tables if one_line(name, 100) in held), None)
 
     @property
@@ -68,9 +66,8 @@ def read(files: Files, choices: Choices) -> Draft:
         result: dict[str, Any] = {"graph": graph, "model": model}
     except InputError as error:
         result = {"error": type(error)(str(error))}  # its traceback would keep the tables in memory
-    return Draft(
-        files, choices, [sheet_of(frame, choices) for frame in reader.frames], recording, **result
-    )
+    excerpts = [excerpt_of(frame, choices) for frame in reader.frames]
+    return Draft(files, choices, excerpts, recording, **result)
 
 
 def read_drop(dropped: Files, held: Sequence[Draft]) -> Draft:
@@ -87,8 +84,8 @@ def read_drop(dropped: Files, held: Sequence[Draft]) -> Draft:
         if draft.is_joined and draft.node_file == last.node_file:
             return draft
     alone = read(dropped, Choices())
-    base = next((base for base in held if base.edge_file and (base.sheets or not base.error)), None)
-    if alone.error and alone.sheets and base:
+    base = next((old for old in held if old.edge_file and (old.excerpts or not old.error)), None)
+    if alone.error and alone.excerpts and base:
         kept = {name: content for name, content in base.files.items() if name != base.node_file}
         of_edges = Choices(
             base.choices.directed,

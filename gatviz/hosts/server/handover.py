@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from gatviz.core.network import Network
 from gatviz.hosts.offline.export import offline_page
-from gatviz.hosts.server.worker import Report
+from gatviz.hosts.server.worker import Reporter
 from gatviz.lessons.cards import Place
 from gatviz.models.recorded.recording import Recorded
 from gatviz.page.shell import Appearance
@@ -30,7 +30,9 @@ class PortableState(NamedTuple):
         needed = {k: v for k, v in state.experiments.items() if k in (state.graph, OWN)}
         return cls(state.settings(), needed, runs.finished() if runs else {})
 
-    def offline_page(self, appearance: Appearance, place: Place | None, progress: Report) -> bytes:
+    def offline_page(
+        self, appearance: Appearance, place: Place | None, progress: Reporter
+    ) -> bytes:
         state = State.restored(self.experiments, self.settings)
         if runs := state.source().runs:
             for key, checkpoint in self.finished.items():

@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, Progress
 
-Progress = Callable[[str], None]
 CHECK_SECONDS = 0.2  # between checks that a slow job is still wanted
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gatviz.core.trace import Trace
-from gatviz.hosts.server.worker import Report
+from gatviz.hosts.server.worker import Reporter
 
 PIECE_BYTES = 2**18  # a frame may have to wait behind one piece: 0.2 s at 10 Mbit/s
 
@@ -18,7 +18,7 @@ class Piece(NamedTuple):
 class Pieces(io.RawIOBase):
     """A file that reports each full piece as soon as it has one, and keeps only the rest."""
 
-    def __init__(self, progress: Report) -> None:
+    def __init__(self, progress: Reporter) -> None:
         self.progress, self.rest = progress, bytearray()
 
     def writable(self) -> bool:
@@ -33,7 +33,7 @@ class Pieces(io.RawIOBase):
 
 
 def figure(
-    trace: Trace, plot: str, options: dict[str, Any], caption: str, format: str, progress: Report
+    trace: Trace, plot: str, options: dict[str, Any], caption: str, format: str, progress: Reporter
 ) -> bytes:
     # Matplotlib is slow to import, and most visitors never need it.
     from gatviz.figures.graph import plot_graph
@@ -45,14 +45,14 @@ def figure(
     )
 
 
-def whole(make: Callable[..., bytes], progress: Report) -> bytes:
+def whole(make: Callable[..., bytes], progress: Reporter) -> bytes:
     """For a file that is made all at once."""
     file = Pieces(progress)
     file.write(make(progress=progress))
     return bytes(file.rest)
 
 
-def table(write: Callable[[Any], None], progress: Report) -> bytes:
+def table(write: Callable[[Any], None], progress: Reporter) -> bytes:
     """Returns the end of the file, which follows its pieces."""
     file: Any = Pieces(progress)
     # Without a byte-order mark, Excel garbles names that are not in Latin script.

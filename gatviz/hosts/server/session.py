@@ -10,10 +10,10 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from gatviz.core.errors import InputError
+from gatviz.core.errors import InputError, Progress
 from gatviz.data.built_in import TITLES
 from gatviz.hosts.server import remote, threads
-from gatviz.hosts.server.jobs import Jobs, Progress
+from gatviz.hosts.server.jobs import Jobs
 from gatviz.hosts.server.pace import Pace
 from gatviz.hosts.server.scheduler import Scheduler
 from gatviz.hosts.server.updates import Updates
@@ -239,7 +239,7 @@ class Session:
         self.notify(str(error) if isinstance(error, InputError) else unexpected)
 
     def _fall_back(self, error: Exception) -> None:
-        """Report why the present settings failed, and return to the last that worked."""
+        """Reporter why the present settings failed, and return to the last that worked."""
         self.report(error)
         state, last = self.state, self.updates.snapshot
         self.place = state.live = None

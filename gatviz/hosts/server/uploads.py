@@ -137,7 +137,7 @@ class Uploads:
             files = {name: file for name, file in draft.files.items() if name != change["value"]}
             draft = await _read(drafts.read, files, Choices())
         else:
-            choices = column_menus.changed(draft.choices, draft.sheets, change)
+            choices = column_menus.changed(draft.choices, draft.excerpts, change)
             draft = await _read(drafts.read, draft.files, choices)
         experiment = None
         if draft.error is None:
@@ -200,7 +200,7 @@ class Uploads:
         draft, call = self._draft, ""
         if draft and draft.edge_file and not draft.error:
             call = column_menus.load_call(
-                draft.edge_file, draft.node_file, draft.choices, draft.sheets
+                draft.edge_file, draft.node_file, draft.choices, draft.excerpts
             )
         return render(
             "column_menus",
@@ -246,7 +246,7 @@ def _question(draft: Draft) -> str:
     """What the visitor has yet to give, when nothing is wrong with what they gave."""
     if isinstance(draft.error, EdgesMissing) and len(draft.files) == 1:
         return "This looks like a node table. Drop its edges next, or choose a source and a target."
-    for sheet in draft.sheets:
-        if sheet.has_header is None:
-            return f"Is the first row of {sheet.name} column names, or data?"
+    for excerpt in draft.excerpts:
+        if excerpt.has_header is None:
+            return f"Is the first row of {excerpt.name} column names, or data?"
     return column_menus.unpaired(draft.choices)

@@ -12,7 +12,7 @@ import traceback
 from collections.abc import Callable
 from typing import IO, Any
 
-Report = Callable[[Any], None]  # how a job tells of its progress
+Reporter = Callable[[Any], None]  # how a job tells of its progress
 
 NICENESS = 5  # the server, which answers the sliders, gets a core before its workers do
 

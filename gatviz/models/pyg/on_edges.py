@@ -13,14 +13,14 @@ from gatviz.core.arrays import Array
 from gatviz.data.pyg_values import edge_list, to_numpy
 from gatviz.models.pyg import internals
 from gatviz.models.pyg.internals import Softmax
-from gatviz.models.pyg.record import Call, Layer, Pass, Site
+from gatviz.models.pyg.record import Call, Pass, Site, TappedLayer
 
 # A score this low masks its edge. The bar is lower than for pairs, as edge scores can be large.
 MASKED = -1e8
 PASSING = ("propagate", "edge_updater", "_edge_updater")  # the last is ours, in hooks.py
 OTHER_NODES = "it runs on other nodes than the graph's own, as after clustering"
 
-Placed = tuple[Layer, Array, Array | None, int | None]  # with its edges, relations and part
+Placed = tuple[TappedLayer, Array, Array | None, int | None]  # with its edges, relations and part
 
 
 def attend(run: Pass, site: Site, over: Softmax, alpha: torch.Tensor, steer: bool = True) -> Any:
@@ -121,7 +121,7 @@ def _place(run: Pass, site: Site, over: Softmax, edges: torch.Tensor | None) -> 
             return OTHER_NODES
         parts = [_on_types(of_type, key, _view(index)) for key, index in given.items()]
         relation = np.repeat([*map(types.relations.index, given)], [p.shape[1] for p in parts])
-        return Layer(site.path), np.hstack(parts), relation, None
+        return TappedLayer(site.path), np.hstack(parts), relation, None
 
     if types is not None and (key := _relation(run, site)) is not None:
         counts = len(of_type[key[0]]), len(of_type[key[2]])
@@ -131,7 +131,7 @@ def _place(run: Pass, site: Site, over: Softmax, edges: torch.Tensor | None) -> 
             return OTHER_NODES
         part, name = types.relations.index(key), _without_relation(site.path, key)
         joins = name != site.path or isinstance(site.module, nn.HANConv)
-        layer, relation = Layer(name, per_relation=True), np.full(local.shape[1], part)
+        layer, relation = TappedLayer(name, per_relation=True), np.full(local.shape[1], part)
         return layer, _on_types(of_type, key, local), relation, part if joins else None
 
     size = over.groups or run.graph.n
@@ -144,13 +144,18 @@ def _place(run: Pass, site: Site, over: Softmax, edges: torch.Tensor | None) -> 
     kinds = None if call is None else call.arguments.get("edge_type")
     if types is None or kinds is None or kinds.shape != whole.shape[1:]:
         same = types is not None and np.array_equal(placed, run.graph.edge_index)
-        return Layer(site.path), placed, types.of_edge if types and same else None, None
+        return TappedLayer(site.path), placed, types.of_edge if types and same else None, None
     if len(kinds) and int(kinds.max()) >= len(types.relations):
         return "it has more relations than the data's edge_type"
     if not _goes_by_relation(site):
-        return Layer(site.path), placed, to_numpy(kinds), None
+        return TappedLayer(site.path), placed, to_numpy(kinds), None
     relation = to_numpy(kinds[internals.relation_mask(site.frames[0])])
-    return Layer(site.path, per_relation=True), placed, relation, internals.relation(site.frames[0])
+    return (
+        TappedLayer(site.path, per_relation=True),
+        placed,
+        relation,
+        internals.relation(site.frames[0]),
+    )
 
 
 def _view(index: torch.Tensor) -> Array:

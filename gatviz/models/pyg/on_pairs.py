@@ -10,7 +10,7 @@ from gatviz.analysis.lookup import edge_keys, without_loops
 from gatviz.core.arrays import Array
 from gatviz.core.graph import places_within
 from gatviz.data.pyg_values import to_numpy
-from gatviz.models.pyg.record import MASKED, Layer, Pass, Site
+from gatviz.models.pyg.record import MASKED, Pass, Site, TappedLayer
 
 MAX_PAIRS = 8_000_000  # in one layer: all pairs of Cora's 2,708 nodes fit
 NOT_NODES = "its rows and columns cannot be matched to the graph's nodes"
@@ -106,7 +106,7 @@ def attend(
     else:
         edges = _pairs(run, layout.nodes, kept)
         beyond = bool(edges.shape[1] == pairs.sum()) or not _along_edges(run, edges)
-        muted = run.add(Layer(site.path, dense=beyond), edges, to_numpy(weights, order="K"))
+        muted = run.add(TappedLayer(site.path, dense=beyond), edges, to_numpy(weights, order="K"))
     return alpha * layout.by_head(alpha.new_tensor(~muted), alpha.shape) if muted.any() else alpha
 
 

@@ -41,7 +41,7 @@ class Site(NamedTuple):
 
 
 @dataclass
-class Layer:
+class TappedLayer:
     """A layer's attention, in one part or in a part for each relation."""
 
     name: str
@@ -78,7 +78,7 @@ class Pass:
         self.numberings = Numberings(graph)
         self.batch = np.zeros(graph.n, np.int64) if graph.batch is None else graph.batch
         self.features = [store["x"] for store in data.node_stores if "x" in store]
-        self.layers: list[Layer] = []
+        self.layers: list[TappedLayer] = []
         self.readouts: list[Readout] = []
         self.left_out: dict[str, None] = {}  # sentences, in order and without repeats
         self.unread: set[str] = set()  # the parts whose attention is neither shown nor changed
@@ -101,7 +101,7 @@ class Pass:
 
     def add(
         self,
-        layer: Layer,
+        layer: TappedLayer,
         edges: Array,
         alpha: Array,
         relation: Array | None = None,

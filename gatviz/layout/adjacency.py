@@ -7,10 +7,10 @@ from scipy import sparse
 
 from gatviz.core.arrays import Array
 
-Links: TypeAlias = sparse.csr_array  # (n, n), symmetric, with nothing on the diagonal
+Adjacency: TypeAlias = sparse.csr_array  # (n, n), symmetric, with nothing on the diagonal
 
 
-def undirected(edge_index: Array, n: int) -> Links:
+def undirected(edge_index: Array, n: int) -> Adjacency:
     """1 between each linked pair, whatever the direction and the number of edges."""
     source, target = edge_index[:, edge_index[0] != edge_index[1]].astype(np.int32)
     one_way = sparse.csr_array((np.ones(len(source), bool), (source, target)), (n, n))
