@@ -1,17 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+INSTALL ?= $(BIN)/python -m pip install
 
-.PHONY: run test test-slow lint benchmarks
+.PHONY: run test lint benchmarks
 
 run: .venv/app
 	$(BIN)/panel serve app --address 127.0.0.1
 
 test: .venv/test
-	$(PYTEST) -m "not slow"
-
-test-slow: .venv/test
-	$(PYTEST) -m slow
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(if $(SLOW),,-m "not slow")
 
 lint: .venv/dev node_modules
 	$(BIN)/ruff check .
@@ -31,9 +28,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/app: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -e .
+	$(INSTALL) -e .
 	touch $@
 
 .venv/test .venv/dev .venv/pyg .venv/chem: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -e ".[$(@F)]"
+	$(INSTALL) -e ".[$(@F)]"
 	touch $@

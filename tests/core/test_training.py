@@ -147,6 +147,7 @@ def test_a_price_among_one_hot_columns_does_not_drown_them():
     ],
 )
 @pytest.mark.parametrize("categories", [0, 40])
+@pytest.mark.lengthy
 def test_a_telling_column_is_found_despite_outliers_tails_and_one_hot_neighbours(
     column, categories
 ):

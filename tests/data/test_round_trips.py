@@ -143,6 +143,7 @@ LOCALE = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
     ("locale", "separator", "money", "written"),
     [("en-US", ",", "[$$]#,##0", "1,234.50"), ("de-DE", ";", "#,##0 [$€]", "1.234,50")],
 )
+@pytest.mark.lengthy
 def test_files_that_libreoffice_saved(tmp_path, locale, separator, money, written):
     book = openpyxl.Workbook()
     sheet = book.active

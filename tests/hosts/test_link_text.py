@@ -1,5 +1,6 @@
 from urllib.parse import parse_qsl
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -58,6 +59,7 @@ def opened(query):
 
 @settings(max_examples=400)
 @given(queries)
+@pytest.mark.lengthy
 def test_any_query_gives_a_page_whose_link_gives_the_same_page(query):
     state, place, _ = opened(query)
     assert state.graph not in DATASETS

@@ -36,6 +36,7 @@ def test_raw_features_stay_out_even_when_a_lesson_opens_the_arithmetic(tmp_path)
     assert not any(bytes(memoryview(secret)) in everything for secret in secrets)
 
 
+@pytest.mark.lengthy
 def test_a_larger_graph_gets_fewer_stops_within_the_same_budget(tmp_path):
     network, counts = gatviz.train(block_graph(40), epochs=5), []
     for nodes in (40, 300, 1000):

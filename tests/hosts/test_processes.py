@@ -86,6 +86,7 @@ def test_a_script_with_no_main_guard_runs_once_and_its_worker_dies_with_it(tmp_p
     asyncio.run(until(lambda: has_ended(worker), 20))
 
 
+@pytest.mark.lengthy
 def test_the_synthetic_scenes_start_no_process(monkeypatch):
     monkeypatch.setattr(processes, "Job", None)
 
@@ -127,6 +128,7 @@ def endless(graph):
 
 
 @pytest.mark.parametrize("how", ["leaves", "closes the tab", "changes the graph"])
+@pytest.mark.lengthy
 def test_shared_training_stops_when_its_last_visitor(how):
     async def abandon(client):
         if how == "leaves":
@@ -169,6 +171,7 @@ def test_a_worker_that_is_killed_is_reported_once_and_the_page_goes_on():
     asyncio.run(scenario())
 
 
+@pytest.mark.lengthy
 def test_an_offline_file_from_a_worker_is_the_one_that_python_writes(tmp_path):
     graph = block_graph(30)
     network = gatviz.train(graph, epochs=3)

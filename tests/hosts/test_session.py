@@ -321,6 +321,7 @@ def test_held_out_mistakes_come_first():
     asyncio.run(scenario())
 
 
+@pytest.mark.lengthy
 def test_noise_costs_a_visitor_no_copy_of_the_features_in_any_panel():
     async def scenario():
         base, words = block_graph(90), sparse.random_array((90, 900), density=0.02, rng=0)
