@@ -73,12 +73,18 @@ def member(graph: Graph, k: int) -> Graph:
     return part
 
 
-def subgraph(graph: Graph, nodes: Any) -> Graph:
-    """Some nodes, numbered in the order given, with the edges between them in their old order."""
+def subgraph(graph: Graph, nodes: Any, edge_mask: Array | None = None) -> Graph:
+    """Some nodes, numbered in the order given, with the edges between them in their old order.
+
+    `edge_mask` has an entry for each column of `graph.edge_index`, and drops those that are False.
+    """
     nodes = np.asarray(nodes)
+    nodes = np.flatnonzero(nodes) if nodes.dtype == bool else nodes
     number = np.full(graph.n, -1)
     number[nodes] = np.arange(len(nodes))
-    edges = np.flatnonzero((number >= 0)[graph.edge_index].all(axis=0))
+    inside = number >= 0
+    kept = inside[graph.edge_index[0]] & inside[graph.edge_index[1]]
+    edges = np.flatnonzero(kept if edge_mask is None else kept & edge_mask)
     members, batch = np.zeros(1, int), None
     if graph.batch is not None:
         members, batch = np.unique(graph.batch[nodes], return_inverse=True)

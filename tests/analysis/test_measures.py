@@ -5,6 +5,7 @@ from samples import dense_alpha, graphs, in_float64, random_graph
 from scipy import sparse, stats
 
 from gatviz.analysis import measures
+from gatviz.analysis.metrics import Accuracy
 from gatviz.analysis.worked import work_through
 from gatviz.core.cells import Cells
 from gatviz.core.noise import noise_like, with_noise
@@ -29,7 +30,7 @@ def test_an_empty_row_has_no_entropy():
 @pytest.mark.parametrize(("right", "n"), [(0, 5), (6, 6), (45, 48), (830, 1000)])
 def test_the_interval_is_wilson_s(right, n):
     expected = stats.binomtest(right, n).proportion_ci(method="wilson")
-    assert measures.Accuracy(np.arange(n) < right).interval == pytest.approx(expected, abs=1e-4)
+    assert Accuracy(np.arange(n) < right).interval == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(5, 0), (6, 0), (20, 10), (20, 8), (3, 14), (1, 1)])
@@ -37,7 +38,7 @@ def test_a_difference_is_mcnemar_s(wins, losses):
     ours = np.repeat([True, False, True], [wins, losses, 50])
     theirs = np.repeat([False, True, True], [wins, losses, 50])
     expected = stats.binomtest(wins, wins + losses).pvalue < 0.05
-    assert measures.Accuracy(ours).differs_from(measures.Accuracy(theirs)) == expected
+    assert Accuracy(ours).differs_from(Accuracy(theirs)) == expected
 
 
 @given(graphs)

@@ -79,6 +79,7 @@ def test_a_slider_move_runs_through_few_files_and_none_of_the_slow_work(slider):
         client.session.is_watched = lambda: False  # so that nothing trains in the background
         client.session.state.snapshot()
         await client.ask(("hello", None))
+        await client.ask(("set", {slider: 0.2}))  # the first move also fills some caches
         sys.setprofile(lambda frame, *_: files.add(Path(frame.f_code.co_filename)))
         try:
             assert "frame" in await client.ask(("set", {slider: 0.3}))

@@ -18,7 +18,5 @@ FILES = ThreadPoolExecutor(2, "gatviz-files")  # fetching datasets
 PAGES = ThreadPoolExecutor(4, "gatviz-pages")  # short downloads, and those of a torch model
 
 
-async def run(pool: ThreadPoolExecutor | None, work: Callable[..., T], *arguments: Any) -> T:
-    if pool is None:  # a thread would cost more than the work
-        return work(*arguments)
+async def run(pool: ThreadPoolExecutor, work: Callable[..., T], *arguments: Any) -> T:
     return await asyncio.get_running_loop().run_in_executor(pool, work, *arguments)

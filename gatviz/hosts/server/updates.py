@@ -37,7 +37,7 @@ class Updates:
         self.pending: Callable[[Snapshot], object] | None = None  # what the open panel waits for
         self._card: Card | None = None
         self._live: tuple[Run, int] | None = None  # with its epochs, at the last snapshot
-        self._pool: ThreadPoolExecutor | None = None
+        self._pool: ThreadPoolExecutor | None = None  # None where a thread would cost more
 
     async def next(self, place: Place | None, playing: bool, has_card: bool) -> Parts:
         """The state is read before the first `await`, so that all parts are of one moment."""
@@ -64,7 +64,7 @@ class Updates:
             return parts
 
         # Even a small graph may have to be laid out when it is new.
-        parts = await threads.run(self._pool or (threads.FRAMES if is_new else None), draw)
+        parts = await _run(self._pool or (threads.FRAMES if is_new else None), draw)
         if place != (self._card and self._card.place):
             own = state.experiments.get(OWN)
             self._card = None
@@ -92,7 +92,7 @@ class Updates:
             return parts
 
         controls = self._with(**sliders)  # first, since a new browser may clear `sent` meanwhile
-        return self._unsent(await threads.run(self._pool, draw) | {"controls": controls})
+        return self._unsent(await _run(self._pool, draw) | {"controls": controls})
 
     @property
     def has_missed_live_training(self) -> bool:
@@ -176,3 +176,7 @@ def _pool_for(snapshot: Snapshot) -> ThreadPoolExecutor | None:
         return None
     is_slow = graph.edge_index.shape[1] + graph.n > SLOW_SIZE
     return threads.LARGE_FRAMES if is_slow else threads.FRAMES
+
+
+async def _run(pool: ThreadPoolExecutor | None, draw: Callable[[], Parts]) -> Parts:
+    return await threads.run(pool, draw) if pool else draw()
