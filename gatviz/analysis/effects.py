@@ -110,12 +110,11 @@ class Cutter:
         _, starts = np.unique(work // WORK_PER_RUN, return_index=True)
         outputs = []
         for start, stop in zip(starts, [*starts[1:], len(work)], strict=True):
-            outputs.append(
-                self._outputs(*field.with_copies(changed[start:stop], cut_of_edge - start))
-            )
-            if outputs[-1] is None:
+            found = self._outputs(*field.with_copies(changed[start:stop], cut_of_edge - start))
+            if found is None:
                 return None
-        return np.vstack(outputs)  # type: ignore[arg-type]
+            outputs.append(found)
+        return np.vstack(outputs)
 
     def _outputs(self, field: Unrolled, tops: Array) -> Array | None:
         """The output at `tops`; None unless the uncut top still gives the node's real output."""

@@ -43,9 +43,8 @@ def groups_of(graph: Graph, by: Any) -> Groups:
         return Groups(graph.types.node_types, graph.types.of_node)
     if by in (columns := list(graph.feature_names or ())):
         return _distinct(dense(graph.x[:, [columns.index(by)]]), graph.n)
-    choices = (
-        ["label"] * (labels is not None) + ["names"] + ["type", "relation"] * bool(graph.types)
-    )
+    choices = ["label"] * (labels is not None) + ["names"]
+    choices += ["type", "relation"] * bool(graph.types)
     raise InputError(
         f"This graph has no {by!r} to group by: pass {', '.join(map(repr, choices))}, "
         "a feature's name, or an array with an entry per node"
@@ -100,11 +99,8 @@ def attention_by(trace: Trace, by: Any) -> "pd.DataFrame":
         if by_relation and graph.types and layer.relation is not None:
             givers = np.array([" ".join(names) for names in graph.types.relations], object)
         pairs = {"target": takers[found.target], "source": givers[found.source]}
-        tables += [
-            pd.DataFrame(
-                {"layer": k, "head": h, **pairs, "share": share, "expected": found.expected}
-            )
-            for h, share in enumerate(found.share.T)
-        ]
+        for head, share in enumerate(found.share.T):
+            numbers = {"share": share, "expected": found.expected}
+            tables.append(pd.DataFrame({"layer": k, "head": head, **pairs, **numbers}))
     table = pd.concat(tables, ignore_index=True)
     return table.assign(ratio=table["share"] / table["expected"])

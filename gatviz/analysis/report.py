@@ -52,13 +52,10 @@ class Report:
         """The score with its 95% interval, and how many predictions differ from the learned."""
         import pandas as pd  # slow to import
 
-        rows = {
-            name: [
-                *((score.value, *score.interval) if score else [np.nan] * 3),
-                np.nan if changed is None else changed,
-            ]
-            for name, (score, changed) in self.findings.results.items()
-        }
+        rows = {}
+        for name, (score, changed) in self.findings.results.items():
+            numbers = (score.value, *score.interval) if score else [np.nan] * 3
+            rows[name] = [*numbers, np.nan if changed is None else changed]
         return pd.DataFrame.from_dict(rows, "index", columns=["score", "low", "high", "changed"])
 
     @property

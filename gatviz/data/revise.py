@@ -113,8 +113,7 @@ def _across_types(types: Types, stores: dict[Any, Any]) -> dict[str, list]:
     for k, kind in enumerate(types.node_types):
         for name in stores[kind].rows.keys() - {"x"}:
             column = held.setdefault(name, [None] * len(types.of_node))
-            for node, value in zip(
-                np.flatnonzero(types.of_node == k), stores[kind].rows[name], strict=False
-            ):
+            nodes = np.flatnonzero(types.of_node == k)
+            for node, value in zip(nodes, stores[kind].rows[name], strict=False):
                 column[node] = value
     return held

@@ -186,12 +186,8 @@ def _title_axes(sheet: Sheet, columns: str, rows: str, legend: bool | None) -> c
     ax.xaxis.set_label_position("top")
     if legend is False or sheet.in_grid:
         return 0
-    style = {
-        "size": lettering.SIZE,
-        "color": sheet.muted,
-        "labelpad": 3,
-        **lettering.as_typed(rows),
-    }
+    style = lettering.as_typed(rows)
+    style.update(size=lettering.SIZE, color=sheet.muted, labelpad=3)
     ax.set_xlabel(columns, **style)
     ax.set_ylabel(rows, **style)
     return (lettering.font_size() + 5) * (1 + 1j)

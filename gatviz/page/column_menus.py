@@ -54,9 +54,8 @@ def excerpt_of(frame: Frame, choices: Choices) -> Excerpt:
     if frame.holds == "edges":
         asked = dict(zip(choices.ends or (), PAIRS["ends"], strict=False))
     else:
-        asked |= {
-            ref: role for role in ("id", "label", "names") if _is_ref(ref := getattr(choices, role))
-        }
+        refs = {role: getattr(choices, role) for role in ("id", "label", "names")}
+        asked |= {ref: role for role, ref in refs.items() if ref is not None and ref is not False}
         if isinstance(choices.positions, tuple):
             asked |= dict(zip(choices.positions, PAIRS["positions"], strict=True))
     has_ends = any(column.role == "source" for column in frame.columns)
@@ -78,10 +77,6 @@ def excerpt_of(frame: Frame, choices: Choices) -> Excerpt:
     has_header = None if frame.header_in_doubt else frame.has_header
     hidden = len(frame.columns) - len(shown)
     return Excerpt(frame.name, frame.holds, frame.n, has_header, shown, hidden, features)
-
-
-def _is_ref(value: object) -> bool:
-    return value is not None and value is not False
 
 
 def _first_cells(column: Column) -> list[str]:
@@ -118,10 +113,9 @@ def _with_role(choices: Choices, excerpt: Excerpt, column: Shown, role: str) -> 
     ref, old = column.ref, column.role
     changes: dict[str, Any] = {}
     if excerpt.holds != "edges":
-        changes["kept"] = tuple(r for r in choices.kept if r != ref) + (ref,) * (role == "features")
-        changes["dropped"] = tuple(r for r in choices.dropped if r != ref) + (ref,) * (
-            role == UNUSED
-        )
+        for option, wanted in (("kept", "features"), ("dropped", UNUSED)):
+            others = tuple(other for other in getattr(choices, option) if other != ref)
+            changes[option] = others + (ref,) * (role == wanted)
     if old in ("id", "label", "names", "positions", "split"):
         changes[old] = None if old == "id" else False
     for option, halves in PAIRS.items():
@@ -143,9 +137,8 @@ def unpaired(choices: Choices) -> str:
     for option, halves in PAIRS.items():
         pair = getattr(choices, option)
         if isinstance(pair, tuple) and None in pair:
-            return (
-                f"Now choose the column for “{(EDGE_MENU | NODE_MENU)[halves[pair.index(None)]]}”."
-            )
+            lacking = halves[pair.index(None)]
+            return f"Now choose the column for “{(EDGE_MENU | NODE_MENU)[lacking]}”."
     return ""
 
 

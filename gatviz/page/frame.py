@@ -35,13 +35,10 @@ def chosen_heads(alphas: tuple[Array, ...], wanted: Wanted) -> tuple[Heads, ...]
     def rows(alpha: Array, heads: tuple[int, ...]) -> Array:
         if len(heads) == 1 and heads != (MEAN,):
             return alpha[heads[0]][None]  # with no copy, which counts on a large graph
-        return np.array([alpha.mean(axis=0) if k == MEAN else alpha[k] for k in heads]).reshape(
-            len(heads), alpha.shape[1]
-        )
+        chosen = [alpha.mean(axis=0) if k == MEAN else alpha[k] for k in heads]
+        return np.reshape(chosen, (len(heads), alpha.shape[1]))
 
-    return tuple(
-        Heads(heads, rows(alpha, heads)) for alpha, heads in zip(alphas, wanted, strict=True)
-    )
+    return tuple(Heads(k, rows(alpha, k)) for alpha, k in zip(alphas, wanted, strict=True))
 
 
 def weights(
@@ -64,13 +61,12 @@ def layer_weights(
     """A column holds one head after another."""
     alpha, detail = heads.alpha, sent.about.get("detail")
     rows = None if sent.nodes is None else np.array([] if detail is None else [detail], int)
+    bits = _entropy(cells, alpha if with_entropy else alpha[:0], rows)
     tops = [round_up(top) for top in alpha.max(axis=1, initial=0).tolist()]
     return {
         "heads": heads.numbers,
         "alpha": rounded(alpha[:, sent.of_layer(layer)], decimals),
-        "entropy": rounded(
-            _entropy(cells, alpha if with_entropy else alpha[:0], rows), BITS_DECIMALS
-        ),
+        "entropy": rounded(bits, BITS_DECIMALS),
         "top": rounded(np.array(tops), TOP_DECIMALS),
     }
 

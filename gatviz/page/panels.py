@@ -15,35 +15,22 @@ LISTED = 12  # rows in a panel's table or list
 
 
 def arithmetic(snapshot: Snapshot) -> str:
-    if (
-        not isinstance(snapshot.model, Network)
-        or snapshot.node is None
-        or snapshot.shown_head == MEAN
-    ):
-        return render(
-            "arithmetic", snapshot=snapshot, ours=isinstance(snapshot.model, Network), work=None
-        )
+    model, node = snapshot.model, snapshot.node
     layer, head = snapshot.shown_layer, snapshot.shown_head
-    work = work_through(
-        snapshot.model,
-        snapshot.graph,
-        snapshot.features,
-        snapshot.conditions,
-        layer,
-        head,
-        snapshot.node,
-    )
+    if not isinstance(model, Network) or node is None or head == MEAN:
+        return render("arithmetic", snapshot=snapshot, ours=isinstance(model, Network), work=None)
+    seen = snapshot.graph, snapshot.features, snapshot.conditions
+    work = work_through(model, *seen, layer, head, node)
     order = np.argsort(-work.alpha, kind="stable")
-    own = np.flatnonzero(work.sources == snapshot.node)
+    own = np.flatnonzero(work.sources == node)
     rows = list(dict.fromkeys([*order[:LISTED], *own]))
-    rest = np.setdiff1d(order, rows)
     return render(
         "arithmetic",
         snapshot=snapshot,
         ours=True,
         work=work,
         rows=rows,
-        rest=rest,
+        rest=np.setdiff1d(order, rows),
         names=snapshot.experiment.titles,
         relative=work.alpha / work.alpha.max(),  # equals exp(e/T − its maximum)
         messages=work.alpha[:, None] * work.z,

@@ -17,10 +17,7 @@ CIRCLE = "x y size fill_color"
 OUTLINE = "line_width line_color"
 SEGMENT = f"x0 y0 x1 y1 {OUTLINE} line_alpha"
 TEXT = "x y text text_color"
-FONT: dict[str, Any] = {
-    "text_font": value(constants.FONT),
-    "text_baseline": "middle",
-}
+FONT: dict[str, Any] = {"text_font": value(constants.FONT), "text_baseline": "middle"}
 
 
 @cache

@@ -41,9 +41,8 @@ def scene(
     nodes = np.arange(graph.n) if sent.nodes is None else sent.nodes
     unreliable = np.zeros(graph.n, bool) if experiment.unreliable is None else experiment.unreliable
     positions, types = arrangement.positions, graph.types
-    molecule = (
-        _molecule(graph, positions) if bonds.is_molecule(graph) and sent.nodes is None else None
-    )
+    is_formula = bonds.is_molecule(graph) and sent.nodes is None
+    molecule = _molecule(graph, positions) if is_formula else None
     # Where the layers do not simply run on the graph's edges, those are drawn as well.
     has_links = molecule is None and sent.nodes is None and not all(map(len, cells))
     return sent.about | {

@@ -9,6 +9,7 @@ from gatviz.page.markup import render
 from gatviz.state.fields import edit_in_words
 from gatviz.state.settings import MEAN
 from gatviz.state.snapshot import Snapshot
+from gatviz.state.state import OWN
 
 NAMED_EDITS = 12
 
@@ -19,39 +20,30 @@ def share(snapshot: Snapshot) -> str:
 
 def figure_options(snapshot: Snapshot, plot: str) -> dict[str, Any]:
     """For `plot_graph` or `plot_matrix`, as `plot` says. Defaults are left out."""
-    shown, has_focus = snapshot.shown_settings(), snapshot.node is not None
+    shown = snapshot.shown_settings()
     options: dict[str, Any] = {}
     if snapshot.trace.layers:
-        options = {
-            "layer": shown["layer"],
-            "head": "mean" if shown["head"] == MEAN else shown["head"],
-        }
+        head = shown["head"]
+        options |= {"layer": shown["layer"], "head": "mean" if head == MEAN else head}
         if shown["scale"] == "relative":
             options["scale"] = "relative"
         else:
             options["vmax"] = 1 if shown["scale"] == "alpha" else fitted_top(snapshot.shown_alpha)
-    options |= {
-        "focus": snapshot.node,
-        "heard": has_focus and shown["heard"],
-        "relation": shown["relation"],
-    }
+    if snapshot.node is not None:
+        options |= {"focus": snapshot.node, "heard": shown["heard"]}
+    options["relation"] = shown["relation"]
     if plot == "graph":
         if shown["colour"] == "readout":
             options = {"readout": shown["readout"]}
         elif shown["colour"] != "class":
             options["colour"] = shown["colour"]
-        options |= {
-            "near": "focus" in options and has_focus and shown["near"],
-            "springs": shown["springs"],
-        }
-    return {
-        name: value for name, value in options.items() if value is not None and value is not False
-    }
+        options |= {"near": "focus" in options and shown["near"], "springs": shown["springs"]}
+    return {k: value for k, value in options.items() if value is not None and value is not False}
 
 
 def python_call(snapshot: Snapshot) -> str:
     settings = snapshot.settings
-    if settings.graph not in TITLES and snapshot.own_model is not None and settings.graph == "own":
+    if settings.graph == OWN and snapshot.own_model is not None:
         lines = ["state = page.state  # page = gatviz.explore(…), as you have left it"]
     else:
         source = repr(settings.graph) if settings.graph in TITLES else "graph"
@@ -78,15 +70,10 @@ def caption(snapshot: Snapshot, plot: str) -> str:
     model = snapshot.model.description + ("" if snapshot.is_trained else ", untrained")
     if snapshot.live_epoch is not None:
         model += f", at epoch {snapshot.live_epoch}"
+    head = "mean of the heads" if snapshot.shown_head == MEAN else f"head {snapshot.shown_head + 1}"
+    shown = [f"Layer {snapshot.shown_layer + 1}", head]
     if "readout" in options:
         shown = [f"Readout {snapshot.readout + 1}"]
-    else:
-        head = (
-            "mean of the heads"
-            if snapshot.shown_head == MEAN
-            else f"head {snapshot.shown_head + 1}"
-        )
-        shown = [f"Layer {snapshot.shown_layer + 1}", head]
     for field, sign in (("temperature", "T"), ("noise", "σ")):
         if field not in snapshot.cannot:
             shown.append(f"{sign} = {getattr(settings, field):g}")
@@ -95,11 +82,8 @@ def caption(snapshot: Snapshot, plot: str) -> str:
         sentences.append(f"Only {' → '.join(snapshot.graph.types.relations[options['relation']])}")
     if "focus" in options:
         node = snapshot.experiment.titles[options["focus"]]
-        sentences.append(
-            f"Heard by: what others take from {node}"
-            if settings.heard
-            else f"Focus: what {node} takes from others"
-        )
+        heard, row = f"what others take from {node}", f"what {node} takes from others"
+        sentences.append(f"Heard by: {heard}" if settings.heard else f"Focus: {row}")
     sentences += [edit_in_words(edit, snapshot) for edit in snapshot.active[:NAMED_EDITS]]
     if (more := len(snapshot.active) - NAMED_EDITS) > 0:
         sentences.append(f"And {more} more edits")

@@ -82,14 +82,8 @@ def packed_page(appearance: Appearance) -> bytes:
         words=WORDS,
         ratios=RELATIVE_RANGE,
     )
-    return pack(
-        {
-            "html": html,
-            "css": _style(),
-            "figures": figure_specs(),
-            "shared": constants.for_scripts(),
-        }
-    )
+    shared = constants.for_scripts()
+    return pack({"html": html, "css": _style(), "figures": figure_specs(), "shared": shared})
 
 
 @cache

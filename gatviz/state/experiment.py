@@ -91,9 +91,8 @@ class Experiment:
         """One graph of a batch."""
         if self.members == 1:
             return self
-        return Experiment(
-            batches.member(self.graph, min(k, self.members - 1)), self.runs, self.model
-        )
+        graph = batches.member(self.graph, min(k, self.members - 1))
+        return Experiment(graph, self.runs, self.model)
 
     @once
     def has_same_nodes(self) -> bool:
@@ -114,11 +113,8 @@ class Experiment:
 
     def with_split(self, split: int | None) -> "Experiment":
         """A user's model with the masks of another of its graph's splits."""
-        if (
-            self.model is None
-            or split in (None, self.graph.split)
-            or split not in range(self.graph.splits)
-        ):
+        is_other = split != self.graph.split and split in range(self.graph.splits)
+        if self.model is None or split is None or not is_other:
             return self
         other = self._other_split
         if other is None or other.graph.split != split:

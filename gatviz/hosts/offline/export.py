@@ -12,15 +12,8 @@ from bokeh.resources import Resources
 
 from gatviz.core.atomic import check_writable, write_atomically
 from gatviz.core.errors import InputError, Progress
+from gatviz.hosts.offline import sheets
 from gatviz.hosts.offline.lessons import stored_lesson
-from gatviz.hosts.offline.sheets import (
-    SHEET_FIELDS,
-    columns_of,
-    compressed,
-    fixed_and_moving,
-    sheet,
-    sheet_key,
-)
 from gatviz.hosts.offline.stops import SMALL_CELLS, Stops, candidates
 from gatviz.lessons.cards import Place, checked_cards
 from gatviz.lessons.lesson import find_lesson
@@ -97,26 +90,24 @@ def offline_page(
     start = next((k for k, card in enumerate(cards) if card.place == place), 0)
     shell = {
         "card": start,
-        "fields": SHEET_FIELDS,
+        "fields": sheets.SHEET_FIELDS,
         "sameNodes": source.has_same_nodes,
         "page": packed_page(appearance),
         "lesson": stored_lesson(cards, snapshots),
     }
-    room = limit - len(_html(appearance, compressed(pack(shell)), []))
+    room = limit - len(_html(appearance, shell, []))
     bytes_per_value = FIRST_GUESS
     plans = [_plan(snapshots, stops) for stops in candidates(cells, source.members)]
     for plan in plans:
-        frames = [
-            len(entry["stops"]["temperature"]) * len(entry["stops"]["noise"]) for entry in plan
-        ]
+        frames = [len(each["stops"]["temperature"]) * len(each["stops"]["noise"]) for each in plan]
         values = sum(count * entry["values"] for count, entry in zip(frames, plan, strict=True))
         if plan is plans[-1] or (sum(frames) <= MOST_FRAMES and values * bytes_per_value <= room):
-            sheets = _sheets(state, plan, say)
+            stored = _sheets(state, plan, say)
             index = shell | {"sheets": plan, "start": snapshots[start].shown_settings()}
-            page = _html(appearance, compressed(pack(index)), sheets)
+            page = _html(appearance, index, stored)
             if len(page) <= limit:
                 return page
-            bytes_per_value = sum(map(len, sheets)) / values
+            bytes_per_value = sum(map(len, stored)) / values
     raise too_large
 
 
@@ -145,13 +136,13 @@ def _plan(snapshots: list[Snapshot], wanted: Stops) -> list[dict[str, Any]]:
         still = {
             name: "This file holds only this value." for name in stops if len(stops[name]) == 1
         }
-        values = sum(column.size for column in columns_of(fixed_and_moving(snapshot)[1]))
+        values = sum(k.size for k in sheets.columns_of(sheets.fixed_and_moving(snapshot)[1]))
         for member, kind, heads in itertools.product(
             stops["member"], stops["kind"], stops["heads"]
         ):
             settings = own | {"member": member, "kind": kind, "heads": heads, "panel": ""}
-            plan[sheet_key(settings)] = {
-                "key": sheet_key(settings),
+            plan[sheets.sheet_key(settings)] = {
+                "key": sheets.sheet_key(settings),
                 "settings": settings,
                 "stops": stops,
                 "cannot": still | snapshot.cannot,
@@ -162,18 +153,19 @@ def _plan(snapshots: list[Snapshot], wanted: Stops) -> list[dict[str, Any]]:
 
 
 def _sheets(state: State, plan: list[dict[str, Any]], say: Progress) -> list[str]:
-    sheets = []
+    stored = []
     for k, entry in enumerate(plan):
         state.apply(entry["settings"])
         _trained(state, say)
         text = f"Working out the sliders' values: {k + 1} of {len(plan)}"
         stops = entry["stops"]
-        sheets.append(sheet(state, stops["temperature"], stops["noise"], partial(say, text)))
-    return sheets
+        stored.append(sheets.sheet(state, stops["temperature"], stops["noise"], partial(say, text)))
+    return stored
 
 
-def _html(appearance: Appearance, index: str, sheets: list[str]) -> bytes:
+def _html(appearance: Appearance, index: dict[str, Any], stored: list[str]) -> bytes:
     (bokeh, *_) = Resources("inline", components=["bokeh"]).js_raw
-    data = {"bokeh": compressed(bokeh.encode()), "index": index, "sheets": sheets}
+    packed = {"bokeh": bokeh.encode(), "index": pack(index)}
+    data = {name: sheets.compressed(part) for name, part in packed.items()} | {"sheets": stored}
     head, imports = document_head(appearance), json.dumps(inline_import_map())
     return render("offline", head=head, imports=imports, data=json.dumps(data)).encode()

@@ -62,13 +62,8 @@ def sheet(
             if not scenes or fixed["scene"] is not scenes[-1]["fixed"]["scene"]:
                 scenes.append({"fixed": fixed, "outline": _outline(moving), "size": len(values)})
                 frames.append([])
-            stops.append(
-                {
-                    "scene": len(scenes) - 1,
-                    "at": len(frames[-1]),
-                    "slots": html_parts(snapshot, is_offline=True),
-                }
-            )
+            slots = html_parts(snapshot, is_offline=True)
+            stops.append({"scene": len(scenes) - 1, "at": len(frames[-1]), "slots": slots})
             frames[-1].append(values)
         tick()
     for scene, values_by_stop in zip(scenes, frames, strict=True):
@@ -84,7 +79,5 @@ def _planes(values: Array, stride: int) -> list[Array]:
     changes = np.diff(values, axis=1, prepend=0).astype(np.int32)
     changes[:, stride:] = changes[:, stride:] - changes[:, :-stride]
     folded = ((changes << 1) ^ (changes >> 31)).ravel()  # 0, -1, 1, -2, … become 0, 1, 2, 3, …
-    return [
-        (folded >> shift).astype(np.uint8)
-        for shift in range(0, int(folded.max()).bit_length() or 1, 8)
-    ]
+    shifts = range(0, int(folded.max()).bit_length() or 1, 8)
+    return [(folded >> shift).astype(np.uint8) for shift in shifts]

@@ -87,11 +87,8 @@ def read_drop(dropped: Files, held: Sequence[Draft]) -> Draft:
     base = next((old for old in held if old.edge_file and (old.excerpts or not old.error)), None)
     if alone.error and alone.excerpts and base:
         kept = {name: content for name, content in base.files.items() if name != base.node_file}
-        of_edges = Choices(
-            base.choices.directed,
-            base.choices.ends,
-            header=base.choices.header and (base.choices.headers[0], None),
-        )
+        was = base.choices
+        of_edges = Choices(was.directed, was.ends, header=was.header and (was.headers[0], None))
         draft = read(kept | dropped, of_edges)
         if draft.node_file in dropped and (alone.node_file or not draft.error):
             return replace(draft, wants_edges=base.node_file is not None)

@@ -16,6 +16,7 @@ from gatviz.state.state import UPLOAD, State
 
 ALWAYS = ("graph", "kind", "heads", "layer", "head")
 QUOTED_LETTERS = 40
+UPLOAD_IS_GONE = "An upload lasts only as long as its page. Drop the files here again."
 
 
 def open_link(
@@ -24,11 +25,7 @@ def open_link(
     """Set `state` from a query. A bad value falls back alone, and the notice names it."""
     query = {name.lower(): text for name, text in query.items()}
     appearance, refused = Appearance(), []
-    readers: dict[str, Any] = {
-        "embed": flag,
-        "theme": str.lower,
-        "show": part_names,
-    }
+    readers: dict[str, Any] = {"embed": flag, "theme": str.lower, "show": part_names}
     for name in filter(query.__contains__, readers):
         try:
             appearance = replace(appearance, **{name: readers[name](query[name])})
@@ -41,11 +38,7 @@ def open_link(
         place.set_up(state)
     refused += apply_text(state, query)
     if query.get("graph") == UPLOAD:
-        return (
-            appearance,
-            place,
-            "An upload lasts only as long as its page. Drop the files here again.",
-        )
+        return appearance, place, UPLOAD_IS_GONE
     quoted = ", ".join(f"{name}={query[name][:QUOTED_LETTERS]}" for name in refused)
     return appearance, place, quoted and f"Ignored in the link, because not valid: {quoted}"
 

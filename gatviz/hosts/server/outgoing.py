@@ -40,9 +40,8 @@ def figure(
     from gatviz.figures.matrix import plot_matrix
     from gatviz.figures.saving import saved
 
-    return saved(
-        {"graph": plot_graph, "matrix": plot_matrix}[plot], trace, options, caption, format
-    )
+    draw = {"graph": plot_graph, "matrix": plot_matrix}[plot]
+    return saved(draw, trace, options, caption, format)
 
 
 def whole(make: Callable[..., bytes], progress: Reporter) -> bytes:

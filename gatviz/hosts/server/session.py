@@ -102,7 +102,9 @@ class Session:
             if not is_drag:  # as of the requests that this answers
                 self._background = self.uploads.news()
             try:
-                parts = await (self._dragged_parts() if is_drag else self._parts())
+                parts = await (self.updates.after_drag() if is_drag else self._parts())
+                if is_drag:
+                    self._follow_up()
             except Exception as error:
                 self._only_dragged = False
                 self._fall_back(error)
@@ -145,11 +147,6 @@ class Session:
             self._say_what_is_missing(updates.snapshot, last)
         return parts
 
-    async def _dragged_parts(self) -> dict[str, Any]:
-        parts = await self.updates.after_drag()
-        self._follow_up()
-        return parts
-
     def _loading_parts(self) -> dict[str, Any]:
         self._only_dragged = False  # the last frame is of another graph
         return self.updates.while_loading()
@@ -190,12 +187,9 @@ class Session:
         self.outbox["notice"] = "\n".join(dict.fromkeys(lines))
 
     def _status(self) -> str:
-        progress, is_loaded = dict(self.jobs.progress), self.state.is_loaded
-        jobs = (
-            progress.get(name)
-            for name in (self.state.graph, "layout", "upload", "download", "search")
-        )
-        return next(filter(None, jobs), self.scheduler.status() if is_loaded else "")
+        jobs = self.state.graph, "layout", "upload", "download", "search"
+        texts = filter(None, map(self.jobs.progress.get, jobs))
+        return next(texts, self.scheduler.status() if self.state.is_loaded else "")
 
     async def _train(self) -> None:
         try:

@@ -155,17 +155,13 @@ class Updates:
             "Live training cannot be linked. Go back to the trained network first.": state.live,
         }
         unlinkable = next((reason for reason, applies in reasons.items() if applies), None)
-        has = {
-            "server": True,
-            "seed": family,
-            "skip": not family,
-            "mixing": family and family.has_mixing,
-        }
+        has = {"server": True, "seed": family, "skip": not family, "link": not unlinkable}
+        has["mixing"] = family and family.has_mixing
         names = {name: own.graph.name for name, own in state.experiments.items()}
         return {
             "live": state.live is not None,
             "options": {"graph": list((names | TITLES).items())},
-            "has": [name for name, applies in (has | {"link": not unlinkable}).items() if applies],
+            "has": [name for name, applies in has.items() if applies],
             "cannot": {"link": unlinkable} if unlinkable else {},
         }
 

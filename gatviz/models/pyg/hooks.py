@@ -41,9 +41,8 @@ def install(model: torch.nn.Module, tap: Tap) -> None:
     for path, part in model.named_modules():
         if isinstance(part, nn.MessagePassing):
             names = list(inspect.signature(part.forward).parameters)
-            part.register_forward_pre_hook(
-                while_tapped(partial(_enter, names=names)), with_kwargs=True
-            )
+            enter = while_tapped(partial(_enter, names=names))
+            part.register_forward_pre_hook(enter, with_kwargs=True)
             part.register_forward_hook(while_tapped(_leave))
         if isinstance(part, GATS):
             part.dropout = 0.0

@@ -119,14 +119,8 @@ class TorchModel(TrainedElsewhere):
 
     def _forward(self, graph: Graph, forward: Callable[[], Any]) -> Any:
         device = self._like.device
-        with (
-            _RUNNING,
-            torch.inference_mode(False),
-            torch.no_grad(),
-            torch.random.fork_rng(
-                [] if device.type == "cpu" else [device], device_type=device.type
-            ),
-        ):
+        forked = torch.random.fork_rng([device] * (device.type != "cpu"), device_type=device.type)
+        with _RUNNING, torch.inference_mode(False), torch.no_grad(), forked:
             torch.default_generator.manual_seed(0)  # a model that samples gives one steady picture
             try:
                 return forward()

@@ -62,9 +62,8 @@ def grid(run: Pass, site: Site, shape: tuple[int, ...], dim: int) -> Grid | str 
         else:
             layout = None
         if layout is None:
-            found = found or (
-                NOT_NODES if width > 1 and width in (len(nodes), sizes.max()) else None
-            )
+            if width > 1 and width in (len(nodes), sizes.max()):
+                found = NOT_NODES
             continue
         if target is not None and int(((layout >= 0).sum(axis=1) ** 2).sum()) > MAX_PAIRS:
             return f"it has more than {MAX_PAIRS:,} pairs of nodes"

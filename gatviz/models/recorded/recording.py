@@ -133,14 +133,10 @@ class Recorded(TrainedElsewhere):
     def _on_member(self, origin: batches.Origin) -> dict[str, Any]:
         whole = Trace(origin.whole, **self._on(origin.whole))
         layers = tuple(placing.within(layer, origin.nodes) for layer in whole.layers)
-        rows = [origin.number] if whole.per_graph else origin.nodes
+        per_graph = whole.per_graph
+        rows = [origin.number] if per_graph else origin.nodes
         output = None if whole.prediction is None else whole.prediction.output[rows]
-        return {
-            "layers": layers,
-            "output": output,
-            "task": whole.task,
-            "per_graph": whole.per_graph,
-        }
+        return {"layers": layers, "output": output, "task": whole.task, "per_graph": per_graph}
 
 
 def recorded(
