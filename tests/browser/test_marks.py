@@ -8,7 +8,9 @@ from driving import Server
 from samples import block_graph, dense_alpha
 from scipy import special, stats
 
-from gatviz.figures.colours import node_palette
+from gatviz.core.cells import Cells
+from gatviz.figures.colours import RELATIVE_RANGE, node_palette
+from gatviz.layout.pooling import Pooling
 from gatviz.state.state import State
 
 
@@ -127,3 +129,23 @@ def test_own_positions_keep_their_aspect_until_springs_are_asked_for(visit, tmp_
         app.settled()
         assert aspect() < 1.5
         app.page.close()
+
+
+@pytest.mark.parametrize("is_relative", [False, True])
+def test_the_browser_pools_cells_by_the_same_rule_as_python(site, visit, is_relative):
+    rng, n, span = np.random.default_rng(0), 60, 5
+    cells = Cells(rng.integers(n, size=(2, 500)), n)
+    values = np.float32(np.exp(rng.normal(size=len(cells))))
+    pooling = Pooling.of(cells, np.arange(n), (0, n, 0, n), n // span)
+    expected = np.full((n // span, n // span), -1.0)
+    expected[pooling.row // span, pooling.column // span] = (
+        pooling.furthest(values, RELATIVE_RANGE[1]) if is_relative else pooling.largest(values)
+    )
+    squares = {"row": cells.target, "column": cells.source, "values": values}
+    squares = {name: column.tolist() for name, column in squares.items()}
+    found = visit(site.url).page.evaluate(
+        """async ([squares, ...grid]) =>
+            [...(await import("gatviz/matrix.js")).pool(squares, 0, 0, ...grid)]""",
+        [squares | {"unit": 1, "relative": is_relative}, span, n // span],
+    )
+    assert found == expected.ravel().tolist()
