@@ -1,4 +1,3 @@
-import gc
 import os
 from pathlib import Path
 
@@ -50,8 +49,3 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if os.environ.get("GATVIZ_NO_SKIPS") and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
-
-
-def pytest_collection_finish():
-    """With torch imported, each full collection of garbage would walk a million objects."""
-    gc.freeze()

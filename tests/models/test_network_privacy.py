@@ -166,6 +166,14 @@ def test_version_1_gives_the_answers_that_it_gave():
     assert not network.unseen(gatviz.Graph([], OLD["x"] + 1, OLD["y"])).any()
 
 
+@pytest.mark.parametrize("towards", [-np.inf, np.inf])
+def test_version_1_knows_its_nodes_where_numpy_rounds_another_way(towards):
+    network, graph = gatviz.load_network(VERSION_1), old_graph(ids=None)
+    used, is_complete = network.seen.recognise(graph, np.nextafter(network.inputs(graph), towards))
+    assert is_complete
+    np.testing.assert_array_equal(~used, OLD["unseen"])
+
+
 def test_saving_version_1_again_drops_its_ids_and_fingerprints(tmp_path):
     network = reopened(gatviz.load_network(VERSION_1), tmp_path)
     np.testing.assert_allclose(network.run(old_graph()).logits, OLD["logits"], atol=1e-6)
