@@ -4,7 +4,7 @@ from pathlib import Path
 
 import gatviz
 
-CLASS_OR_ALIAS = re.compile(r"^(?:class )?([A-Z]\w*[a-z]\w*)(?:\(.*\):$|:$|: TypeAlias| =)", re.M)
+CLASS_OR_ALIAS = re.compile(r"^(?:class |type )?([A-Z]\w*[a-z]\w*)(?:\(.*\):$|:$| =)", re.M)
 
 
 def test_no_two_types_share_a_name():

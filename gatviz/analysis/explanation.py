@@ -33,7 +33,7 @@ class Explanation:
     @classmethod
     def of_flow(
         cls, trace: Trace, node: int | None, conditions: Conditions = AS_TRAINED
-    ) -> "Explanation":
+    ) -> Explanation:
         """Flow alone, which needs no run of the model. `conditions` are those of the trace."""
         edge_index, alpha, flow, nodes = follow(trace, node, conditions.muted)
         order = np.argsort(-flow.sum(axis=0), kind="stable")
@@ -42,7 +42,7 @@ class Explanation:
             trace, node, edge_index[:, order], alpha[:, order], flow[:, order], unmeasured, nodes
         )
 
-    def with_edges(self, edge_index: Array) -> "Explanation":
+    def with_edges(self, edge_index: Array) -> Explanation:
         """This explanation, with those of the edges that it lacks added at a flow of 0."""
         n = self.trace.graph.n
         keys = np.setdiff1d(edge_keys(edge_index, n), edge_keys(self.edge_index, n))
@@ -80,7 +80,7 @@ class Explanation:
         return first[np.lexsort([first, ~self.trace.graph.joins(*self.edge_index[:, first])])]
 
     @cached_property
-    def edges(self) -> "pd.DataFrame":
+    def edges(self) -> pd.DataFrame:
         """source, target, flow, effect. The ends are ids, as in `Trace.to_frame`."""
         import pandas as pd  # slow to import
 
@@ -89,7 +89,7 @@ class Explanation:
         return pd.DataFrame(ends | {"flow": self.flow, "effect": self.effect})
 
     @cached_property
-    def nodes(self) -> "pd.DataFrame":
+    def nodes(self) -> pd.DataFrame:
         """node, flow: every node in reach, largest flow first."""
         import pandas as pd
 

@@ -85,7 +85,7 @@ def _equal_weights(layer: LayerTrace) -> Array:
     return equal / np.bincount(layer.edge_index[1], equal)[layer.edge_index[1]]
 
 
-def attention_by(trace: Trace, by: Any) -> "pd.DataFrame":
+def attention_by(trace: Trace, by: Any) -> pd.DataFrame:
     import pandas as pd
 
     graph = trace.graph

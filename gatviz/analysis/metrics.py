@@ -34,7 +34,7 @@ class Score:
         half = _margin(self.influence)
         return max(self.value - half, 0), min(self.value + half, self.most)
 
-    def differs_from(self, other: "Score") -> bool:
+    def differs_from(self, other: Score) -> bool:
         """Whether the gap, on the same rows, is more than chance at the 5% level."""
         if self.influence is None or other.influence is None or len(self.influence) < 2:
             return False

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Report:
     findings: Findings
 
-    def with_baselines(self, baselines: Baselines) -> "Report":
+    def with_baselines(self, baselines: Baselines) -> Report:
         """With a row for each."""
         if not self.takes_baselines:
             return self
@@ -48,7 +48,7 @@ class Report:
         return metric.title if metric else None
 
     @property
-    def scores(self) -> "pd.DataFrame":
+    def scores(self) -> pd.DataFrame:
         """The score with its 95% interval, and how many predictions differ from the learned."""
         import pandas as pd  # slow to import
 
@@ -59,7 +59,7 @@ class Report:
         return pd.DataFrame.from_dict(rows, "index", columns=["score", "low", "high", "changed"])
 
     @property
-    def heads(self) -> "pd.DataFrame":
+    def heads(self) -> pd.DataFrame:
         """Each head's evenness, where 1 is a plain mean, and the score with that head muted."""
         import pandas as pd
 
@@ -70,7 +70,7 @@ class Report:
         return pd.DataFrame(rows, columns=["layer", "head", "evenness", "muted"])
 
     @property
-    def faithfulness(self) -> "pd.Series | None":
+    def faithfulness(self) -> pd.Series | None:
         """How often the largest weight is also the largest effect, and how often by chance."""
         import pandas as pd
 
@@ -80,7 +80,7 @@ class Report:
         values = agreement.value, *agreement.interval, chance, len(agreement.right)
         return pd.Series(values, ["agreement", "low", "high", "chance", "sample"])
 
-    def attention_by(self, by: Any = "label") -> "pd.DataFrame":
+    def attention_by(self, by: Any = "label") -> pd.DataFrame:
         """For each layer and head, the share that each group takes from each, and its ratio to
         the share that equal weights would give.
 

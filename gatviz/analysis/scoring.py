@@ -35,7 +35,7 @@ class Scoring:
         learned: Trace,
         metric: str | Callable[[Conditions], float] | None = None,
         held_out: Array | None = None,
-    ) -> "Scoring":
+    ) -> Scoring:
         """With nothing to score on, all predictions still count towards `changed`."""
         prediction, rows, chosen = learned.prediction, np.zeros(0, bool), None
         if prediction is not None:

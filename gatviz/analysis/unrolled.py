@@ -41,9 +41,7 @@ class Unrolled:
             changed = grown
         return changed
 
-    def with_copies(
-        self, changed: sparse.csr_array, cut_of_edge: Array
-    ) -> tuple["Unrolled", Array]:
+    def with_copies(self, changed: sparse.csr_array, cut_of_edge: Array) -> tuple[Unrolled, Array]:
         """This graph with each cut's copies added, and the node that is the top for each cut."""
         n = len(self.nodes)
         cut, node = (index.astype(np.int64) for index in changed.tocoo().coords)

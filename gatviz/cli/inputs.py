@@ -25,7 +25,7 @@ def check_output(options: argparse.Namespace) -> None:
             raise InputError(f"{options.output} is one of the inputs; choose another name for -o")
 
 
-def graph_or_name(options: argparse.Namespace) -> "Graph | str | None":
+def graph_or_name(options: argparse.Namespace) -> Graph | str | None:
     """A built-in graph stays a name, so that it keeps its scene and its shared networks."""
     from gatviz.data.load import built_in_name
 
@@ -37,7 +37,7 @@ def graph_or_name(options: argparse.Namespace) -> "Graph | str | None":
     return loaded(options)
 
 
-def loaded(options: argparse.Namespace) -> "Graph":
+def loaded(options: argparse.Namespace) -> Graph:
     graph = gatviz.load(options.graph, **given(options, CHOICES))
     for line in graph.report or [repr(graph)]:
         say(with_flags(line))
@@ -46,7 +46,7 @@ def loaded(options: argparse.Namespace) -> "Graph":
 
 def graph_and_network(
     options: argparse.Namespace, may_be_untrained: bool = True
-) -> tuple["Graph", Any]:
+) -> tuple[Graph, Any]:
     """With no --network, one is trained."""
     from gatviz.core.training import Recipe, untrained
 
@@ -61,12 +61,12 @@ def graph_and_network(
     return graph, options.network or trained(graph, options)
 
 
-def trained(graph: "Graph", options: argparse.Namespace) -> "PortableNetwork":
+def trained(graph: Graph, options: argparse.Namespace) -> PortableNetwork:
     from gatviz.analysis.metrics import accuracy
 
     tick = Ticker()
 
-    def progress(epoch: "Epoch") -> None:
+    def progress(epoch: Epoch) -> None:
         validation = epoch.validation and f", validation accuracy {epoch.validation.accuracy:.1%}"
         tick(f"Epoch {epoch.number}: loss {epoch.train.loss:.3f}{validation or ''}")
 

@@ -20,7 +20,7 @@ class Adam:
     def step(self, network: Network, gradients: list[tuple[Array, ...]]) -> Network:
         self.steps += 1
         layers = tuple(
-            Layer(layer.scorer, *map(self._update, layer.weights, d_weights, moments))
+            Layer(layer.scorer, *map(self._update, layer.weights, d_weights, moments, strict=True))
             for layer, d_weights, moments in zip(
                 network.layers, gradients, self.moments, strict=True
             )

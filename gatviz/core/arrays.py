@@ -1,7 +1,7 @@
 """Checked conversions from what users pass to the arrays that the core works on."""
 
 import copy
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,8 @@ from scipy import sparse
 
 from gatviz.core.errors import InputError
 
-Array: TypeAlias = NDArray[Any]
-Features: TypeAlias = Any  # (nodes, features): an Array or a scipy.sparse.csr_array
+type Array = NDArray[Any]
+type Features = Any  # (nodes, features): an Array or a scipy.sparse.csr_array
 
 
 def numbers(name: str, value: Any, expected: str) -> Features:

@@ -47,8 +47,9 @@ class Budget:
         inputs = 4 * values * (1 + read)  # scaled, then the examples' rows and their dropout
         batches = sum(45 * reach.edges for reach in (*train, *validation))
         weights = sum(80 * s.f_in * s.heads * s.f * (_projections(s) + s.skip) for s in shapes)
-        step = sum(map(_kept, shapes, train)) + max(map(_passing, shapes, train))
-        scoring = max(map(_passing, shapes, validation))
+        step = sum(map(_kept, shapes, train, strict=True))
+        step += max(map(_passing, shapes, train, strict=True))
+        scoring = max(map(_passing, shapes, validation, strict=True))
         scoring += sum(4 * s.heads * r.edges for s, r in zip(shapes, validation, strict=True))
         return MARGIN * (inputs + batches + weights + max(step, scoring, 12 * values)) / 1e9
 

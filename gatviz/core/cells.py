@@ -43,7 +43,7 @@ class Cells:
     def __len__(self) -> int:
         return len(self.source)
 
-    def only(self, relation: int) -> "Cells":
+    def only(self, relation: int) -> Cells:
         """The cells of one relation. Their `values` still takes the whole layer's α."""
         if self.relation is None:
             return self

@@ -30,7 +30,7 @@ class Edges:
         self._patterns: dict[int, tuple[sparse.csr_array, sparse.csc_array]] = {}
 
     @classmethod
-    def with_self_loops(cls, edge_index: Array, n: int) -> "Edges":
+    def with_self_loops(cls, edge_index: Array, n: int) -> Edges:
         """Every node gets exactly one self-loop. Repeated edges stay repeated, as in PyG."""
         source, target = edge_index
         cells = np.concatenate([(target * n + source)[source != target], np.arange(n) * (n + 1)])
@@ -92,11 +92,11 @@ class Edges:
         return _incidence(self.source, self.n_sources)
 
     @cached_property
-    def loops(self) -> "Edges":
+    def loops(self) -> Edges:
         """The same targets, with self-loops alone."""
         return Edges(np.tile(np.arange(self.n_targets), (2, 1)), self.n_sources)
 
-    def receptive_field(self, nodes: Array, depth: int) -> tuple[Array, list["Edges"]]:
+    def receptive_field(self, nodes: Array, depth: int) -> tuple[Array, list[Edges]]:
         """All that `depth` layers read to give the output at `nodes`.
 
         Returns the nodes that are read, nearest first, and each layer's edges between them,

@@ -82,7 +82,7 @@ class Dropout:
         kept = bits[: values.size].reshape(values.shape) >= round(self.rate * 2**16)
         return kept * values.dtype.type(1 / (1 - self.rate))
 
-    def split(self, count: int) -> list["Dropout"]:
+    def split(self, count: int) -> list[Dropout]:
         """Independent dropouts, so that the order in which threads use them does not matter."""
         if self.rng is None or not self.rate or count == 1:
             return [self] * count

@@ -187,7 +187,7 @@ class Graph:
         """Edges other than self-loops. An undirected edge counts once."""
         return (len(self.edges) - self.n) // (1 if self.directed else 2)
 
-    def changed(self, **attributes: Any) -> "Graph":
+    def changed(self, **attributes: Any) -> Graph:
         """A copy with other attributes, which are not checked."""
         graph = copy.copy(self)
         for derived in ("edges", "directed", "edge_count") * ("edge_index" in attributes):
@@ -195,7 +195,7 @@ class Graph:
         vars(graph).update(attributes)
         return graph
 
-    def with_split(self, split: int) -> "Graph":
+    def with_split(self, split: int) -> Graph:
         """This graph with the masks of one of its splits, counted from 0."""
         if not (hasattr(split, "__index__") and 0 <= split < self.splits):
             raise InputError(f"split must be a number from 0 to {self.splits - 1}, not {split!r}")
@@ -209,7 +209,7 @@ class Graph:
             for masks in self._splits
         ]
 
-    def without_edges(self, pairs: Iterable[tuple[int, int]]) -> "Graph":
+    def without_edges(self, pairs: Iterable[tuple[int, int]]) -> Graph:
         """This graph with no edge, either way, between the two nodes of each pair."""
         source, target = self.edge_index
         cut = [i * self.n + j for a, b in pairs for i, j in ((a, b), (b, a))]

@@ -93,6 +93,6 @@ class Layer:
     def weights(self) -> tuple[Array, ...]:
         return (self.W, self.a, self.bias) + (() if self.skip is None else (self.skip,))
 
-    def only(self, heads: slice) -> "Layer":
+    def only(self, heads: slice) -> Layer:
         skip = None if self.skip is None else self.skip[:, heads]
         return Layer(self.scorer, self.W[:, :, heads], self.a[heads], self.bias[heads], skip)

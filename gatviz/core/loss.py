@@ -18,7 +18,7 @@ class Fit(NamedTuple):
 class Examples:
     """Some labelled nodes, with only the part of the graph that their outputs depend on."""
 
-    _in_use: ClassVar[WeakValueDictionary[tuple, "Examples"]] = WeakValueDictionary()
+    _in_use: ClassVar[WeakValueDictionary[tuple, Examples]] = WeakValueDictionary()
 
     def __init__(self, graph: Graph, network: Network, mask: Array) -> None:
         nodes = np.flatnonzero(mask)
@@ -30,7 +30,7 @@ class Examples:
         self._origin = graph, x  # kept alive, because `shared` finds examples by their ids
 
     @classmethod
-    def shared(cls, graph: Graph, network: Network, mask: Array) -> "Examples":
+    def shared(cls, graph: Graph, network: Network, mask: Array) -> Examples:
         """One copy for all unfinished runs that read the same part of the same graph."""
         reach = network.depth, network.layers[0].scorer.uses_graph
         key = id(graph), id(network.inputs(graph)), reach, mask.tobytes()

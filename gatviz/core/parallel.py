@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from gatviz.core.arrays import Array, slices
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 CACHED_VALUES = 2**17  # about what a core's cache holds, with the temporaries
 PARALLEL_FROM = 300_000  # values; below this, a thread costs more than it saves
 _in_use, _limiting = threading.Lock(), threading.Lock()

@@ -53,13 +53,13 @@ class Prediction(ABC):
         """How far off each row is: 0 where it is right, or where the truth is not known."""
         return np.nansum(np.abs(self.predicted - self.truth), axis=1) * self.known
 
-    def differs_from(self, other: "Prediction") -> Array:
+    def differs_from(self, other: Prediction) -> Array:
         """The rows in which the two predict something else."""
         differs = (self.predicted != other.predicted).reshape(len(self.output), -1)
         return differs.any(axis=1) & self.covered
 
     @abstractmethod
-    def strength(self, before: "Prediction") -> Array:
+    def strength(self, before: Prediction) -> Array:
         """One number a row for how strongly this supports what `before` predicted.
 
         An edge's effect is the fall in this number when the edge is cut.

@@ -28,7 +28,8 @@ def private_columns(graph: Graph) -> frozenset[int]:
             return False
         return 0 < count < min(CROWD, graph.n) or names_a_node(name, ids)
 
-    return frozenset(np.flatnonzero(list(map(is_private, graph.feature_names, holders))).tolist())
+    columns = enumerate(zip(graph.feature_names, holders, strict=True))
+    return frozenset(k for k, (name, count) in columns if is_private(name, count))
 
 
 def names_a_node(feature: str, ids: Container[str]) -> bool:

@@ -18,7 +18,7 @@ FAR_OUT = 1e30  # values are clipped here, so that float32 cannot overflow on a 
 NORMAL_IQR = 1.349
 
 # The last scaled form of each feature array, by its id. Copies of a graph share that array.
-_last_scaled: dict[int, tuple["Scaling", Features]] = {}
+_last_scaled: dict[int, tuple[Scaling, Features]] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +34,11 @@ class Scaling:
     then: Literal["nothing", "shares", "asinh"] = "nothing"
 
     @classmethod
-    def none(cls, features: int) -> "Scaling":
+    def none(cls, features: int) -> Scaling:
         return cls(np.ones(features), np.zeros(features))
 
     @classmethod
-    def fit(cls, x: Features) -> "Scaling":
+    def fit(cls, x: Features) -> Scaling:
         """Word counts become word shares, as in the paper. Other columns are standardised."""
         n, features = x.shape
         filled = (x != 0).sum(axis=0) / n
@@ -65,7 +65,7 @@ class Scaling:
             _last_scaled[key] = self, x
         return x
 
-    def _equals(self, other: "Scaling") -> bool:
+    def _equals(self, other: Scaling) -> bool:
         return (
             self.then == other.then
             and self.scale.tobytes() == other.scale.tobytes()

@@ -36,7 +36,7 @@ class Seen:
     node_ids: Sequence[str] = ()  # by position; never saved
 
     @classmethod
-    def of(cls, graph: Graph, used: Array) -> "Seen":
+    def of(cls, graph: Graph, used: Array) -> Seen:
         shape, kinds = _shape(graph.edges)
         used_by_shape = np.bincount(kinds, used) > 0
         edges, labels = _digest(graph.edges.index), _digest(graph.labels)[:4]

@@ -34,7 +34,8 @@ def split_of(graph: Graph) -> Split:
         test = _stratified(graph.labels, free, share)
         free = free & ~test
     if validation is None and train is not None and not free.any():
-        train, free = None, train
+        validation = _stratified(graph.labels, train, 0.25)
+        train = train & ~validation
     if validation is None:
         validation = _stratified(graph.labels, free, 0.25) if train is None else free
     if train is None:

@@ -87,7 +87,7 @@ class Trace:
         outer = layer + (1 if heard else -1)
         return outer if outer in range(len(self.layers)) else None
 
-    def edge_columns(self) -> list["EdgeColumn"]:
+    def edge_columns(self) -> list[EdgeColumn]:
         """The columns that say which edge a row of an attention table is about."""
         graph, types = self.graph, self.graph.types
         ids, numbers = graph.own_ids, batches.graph_numbers(graph)
@@ -108,7 +108,7 @@ class Trace:
             columns.insert(0, target.looked_up("graph", range(numbers.max() + 1), numbers))
         return columns
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """One row per layer, head and edge. Sources and targets are `graph.own_ids`."""
         import pandas as pd  # slow to import, and needed only here
 
@@ -137,7 +137,7 @@ class EdgeColumn(NamedTuple):
     entries: Sequence[Any]
     places: Callable[[LayerTrace, slice], Array]  # the entry for each of a run of a layer's edges
 
-    def looked_up(self, name: str, entries: Sequence[Any], of_node: Array) -> "EdgeColumn":
+    def looked_up(self, name: str, entries: Sequence[Any], of_node: Array) -> EdgeColumn:
         """From a column of nodes, a column of something that each node has."""
         return EdgeColumn(name, entries, lambda layer, part: of_node[self.places(layer, part)])
 

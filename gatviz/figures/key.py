@@ -56,7 +56,7 @@ class Key:
         if len(labels) > LISTED_CLASSES:
             self.add(f"and {len(labels) - LISTED_CLASSES} more", "classes")
 
-    def take_shared(self, keys: list["Key"]) -> None:
+    def take_shared(self, keys: list[Key]) -> None:
         """Move here whatever holds for all these panels. The rest stays in their own keys."""
         for scale in keys[-1].scales:
             if all(any(map(scale.matches, key.scales)) for key in keys):
@@ -102,7 +102,7 @@ class Key:
             depth += (1.2 * len(lines) + 0.3) * em
         return depth
 
-    def _colour_bar(self, ax: Axes, scale: "Scale", label: str) -> None:
+    def _colour_bar(self, ax: Axes, scale: Scale, label: str) -> None:
         bar = Colorbar(ax, ScalarMappable(scale.norm, scale.cmap), orientation="horizontal")
         bar.outline.set_visible(False)
         ax.set_xlabel(label, size=SIZE, labelpad=1.5, color=self.ink, **as_typed(label))

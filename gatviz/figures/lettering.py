@@ -52,7 +52,7 @@ def _installed() -> dict[str, str]:
 def _letters(file: str) -> frozenset[str]:
     try:
         return frozenset(map(chr, get_font(file).get_charmap()))
-    except (OSError, RuntimeError):  # removed or damaged since Matplotlib listed it
+    except OSError, RuntimeError:  # removed or damaged since Matplotlib listed it
         return frozenset()
 
 

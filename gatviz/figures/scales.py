@@ -27,7 +27,7 @@ class Scale:
     def is_log(self) -> bool:
         return isinstance(self.norm, LogNorm)
 
-    def matches(self, other: "Scale") -> bool:
+    def matches(self, other: Scale) -> bool:
         """Whether one colour bar would serve for both."""
         ends = [(scale.norm.vmin, scale.norm.vmax) for scale in (self, other)]
         return self.label == other.label and self.cmap == other.cmap and ends[0] == ends[1]
@@ -44,7 +44,7 @@ class Scale:
         """In node radii."""
         return marks.edge_width(self.strength(values), "relative" if self.is_log else "alpha")
 
-    def under_ink(self, theme: str) -> "Scale":
+    def under_ink(self, theme: str) -> Scale:
         """For marks under a molecule's bonds. A colormap that the user chose stays as it is."""
         if self.cmap.name != OURS:
             return self

@@ -20,7 +20,7 @@ class Cuts(NamedTuple):
     flow: Array  # both ways together
     effect: Array
 
-    def take(self, chosen: Array) -> "Cuts":
+    def take(self, chosen: Array) -> Cuts:
         return Cuts(self.ends[:, chosen], self.flow[chosen], self.effect[chosen])
 
 

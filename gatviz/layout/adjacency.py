@@ -1,13 +1,11 @@
 """The simple undirected graph that decides where nodes go."""
 
-from typing import TypeAlias
-
 import numpy as np
 from scipy import sparse
 
 from gatviz.core.arrays import Array
 
-Adjacency: TypeAlias = sparse.csr_array  # (n, n), symmetric, with nothing on the diagonal
+type Adjacency = sparse.csr_array  # (n, n), symmetric, with nothing on the diagonal
 
 
 def undirected(edge_index: Array, n: int) -> Adjacency:

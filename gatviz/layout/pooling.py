@@ -24,7 +24,7 @@ class Pooling:
     _first: Array  # where each block starts in _members
 
     @classmethod
-    def of(cls, cells: Cells, rank: Array, box: Box, blocks: int = BLOCKS) -> "Pooling":
+    def of(cls, cells: Cells, rank: Array, box: Box, blocks: int = BLOCKS) -> Pooling:
         """`rank` is each node's row, and `box` is in columns and rows."""
         blocks = min(blocks, MAX_BLOCKS)
         span = max(1, int(np.ceil(max(box[1] - box[0], box[3] - box[2]) / blocks)))

@@ -23,7 +23,7 @@ class Place(NamedTuple):
         step = self.lesson.steps[self.step]
         return step.opening if self.answer is None or step.outcome is None else step.outcome
 
-    def checked(self) -> "Place":
+    def checked(self) -> Place:
         steps = self.lesson.steps
         if self.step not in range(len(steps)) or (
             self.answer is not None and self.answer not in range(len(steps[self.step].choices))

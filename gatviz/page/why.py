@@ -111,7 +111,7 @@ def _listed(why: Explanation) -> tuple[list[Row], list[Row]]:
         numbers = np.stack([why.alpha, why.flow, why.effect])[:, chosen]
         columns = *why.edge_index[:, chosen].tolist(), *np.where(np.isnan(numbers), None, numbers)  # type: ignore[call-overload]
         can_cut = why.trace.graph.joins(*why.edge_index[:, chosen])
-        return list(map(Row, *columns, can_cut))
+        return list(map(Row, *columns, can_cut, strict=True))
 
     # On a directed graph, an edge that leads away from the node feeds others, and can be cut too.
     tails, heads = why.trace.graph.edge_index

@@ -33,14 +33,14 @@ class Entry(NamedTuple):
     key: str
 
     @classmethod
-    def of(cls, name: str, graph: Graph) -> "Entry":
+    def of(cls, name: str, graph: Graph) -> Entry:
         x, digest = scipy.sparse.coo_array(graph.x), hashlib.sha256()
         masks = graph.train_mask, graph.val_mask, graph.test_mask
         for array in (graph.edge_index, x.shape, x.data, *x.coords, graph.labels, *masks):
             digest.update(b"none" if array is None else np.asarray(array).tobytes())
         return cls(name, digest.hexdigest())
 
-    def part(self, name: str, key: str = "") -> "Entry":
+    def part(self, name: str, key: str = "") -> Entry:
         """The entry for something that follows from this one."""
         return Entry(f"{self.name}-{name}", f"{self.key} {key}")
 

@@ -5,6 +5,7 @@ import threading
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +27,6 @@ from gatviz.data.scenes import Scene
 from gatviz.layout.arrangement import Arrangement, arrange
 from gatviz.models.recorded.recording import Recorded
 from gatviz.models.resolve import as_model
-from gatviz.state.memo import once
 from gatviz.state.runs import Runs
 
 _tokens = itertools.count()
@@ -48,15 +48,15 @@ class Experiment:
     runs: Runs | None = None  # None when there is nothing to learn from
     model: Model | None = None  # the user's own; `runs` then trains only the baselines
     arranged: dict[bool, Arrangement] = field(default_factory=dict)  # by `springs`
-    rewired_from: "Experiment | None" = None  # the same scene at its usual mixing
+    rewired_from: Experiment | None = None  # the same scene at its usual mixing
     token: int = field(default_factory=_tokens.__next__)  # tells a browser of another graph
     _lock: threading.Lock = field(default_factory=threading.Lock)
     _noise: list[tuple[Features, Array]] = field(default_factory=list)
     _roles: Roles | None = None
-    _other_split: "Experiment | None" = None
+    _other_split: Experiment | None = None
 
     @classmethod
-    def of(cls, graph: Graph, model: Model | None = None) -> "Experiment":
+    def of(cls, graph: Graph, model: Model | None = None) -> Experiment:
         if model is not None:
             graph = model.matched(graph)
             model.inputs(graph)  # a mismatch should fail here, not in the page
@@ -68,7 +68,7 @@ class Experiment:
         return cls(graph, _baseline_runs(graph, model), model)
 
     @classmethod
-    def given(cls, graph: Any, network: Any, **how: Any) -> "Experiment | None":
+    def given(cls, graph: Any, network: Any, **how: Any) -> Experiment | None:
         """From the arguments of `explore` and `export`; None for a built-in graph alone."""
         model = None if network is None else as_model(network, **how)
         if graph is None and isinstance(model, Recorded):
@@ -83,18 +83,18 @@ class Experiment:
         """In another process, an experiment gets its own token and lock."""
         return Experiment, (self.graph, self.runs, self.model, self.arranged)
 
-    @once
+    @cached_property
     def members(self) -> int:
         return batches.size(self.graph)
 
-    def member(self, k: int) -> "Experiment":
+    def member(self, k: int) -> Experiment:
         """One graph of a batch."""
         if self.members == 1:
             return self
         graph = batches.member(self.graph, min(k, self.members - 1))
         return Experiment(graph, self.runs, self.model)
 
-    @once
+    @cached_property
     def has_same_nodes(self) -> bool:
         """Whether every graph of the batch is about the same nodes, as with brain scans."""
         if self.graph.batch is None or np.ptp(np.bincount(self.graph.batch)):
@@ -102,7 +102,7 @@ class Experiment:
         names = self.graph.names if self.graph.has_names else self.graph.own_ids
         return names == names[: self.graph.n // self.members] * self.members
 
-    @once
+    @cached_property
     def as_a_whole(self) -> Prediction | None:
         """The prediction for every graph of the batch, with nothing changed."""
         return None if self.model is None else self.model.predict(self.graph)
@@ -111,7 +111,7 @@ class Experiment:
         """Whether listing the mistakes would first have to run the model on the whole batch."""
         return trace.per_graph and "as_a_whole" not in vars(self)
 
-    def with_split(self, split: int | None) -> "Experiment":
+    def with_split(self, split: int | None) -> Experiment:
         """A user's model with the masks of another of its graph's splits."""
         is_other = split != self.graph.split and split in range(self.graph.splits)
         if self.model is None or split is None or not is_other:
@@ -122,7 +122,7 @@ class Experiment:
             other.arranged = self.arranged
         return other
 
-    @once
+    @cached_property
     def titles(self) -> list[str]:
         """What the page calls each node: its name, with its id if others have that name too."""
         graph = self.graph

@@ -18,7 +18,7 @@ class Mistakes(NamedTuple):
     held_out: int  # how many of them
 
     @classmethod
-    def of(cls, prediction: Prediction, held_out: Array) -> "Mistakes":
+    def of(cls, prediction: Prediction, held_out: Array) -> Mistakes:
         rows = np.flatnonzero(prediction.error)
         order = np.lexsort((-prediction.error[rows], ~held_out[rows]))
         return cls(rows[order], int(held_out[rows].sum()))

@@ -2,10 +2,7 @@
 
 from collections.abc import Callable
 from types import MethodType
-from typing import Any, Generic, TypeVar, TypeVarTuple
-
-T = TypeVar("T")
-Inputs = TypeVarTuple("Inputs")
+from typing import Any
 
 
 class Memo:
@@ -18,27 +15,17 @@ class Memo:
     def __init__(self) -> None:
         self._last: dict[Any, tuple[tuple[Any, ...], Any]] = {}
 
-    def __call__(self, compute: Callable[[*Inputs], T], *inputs: *Inputs) -> T:
+    def __call__[T, *Inputs](self, compute: Callable[[*Inputs], T], *inputs: *Inputs) -> T:
         function, inputs_now = _unbound(compute, inputs)
         last = self._last.get(function)
         if last is None or not _same(last[0], inputs_now):
             last = self._last[function] = inputs_now, compute(*inputs)
         return last[1]
 
-    def knows(self, compute: Callable[[*Inputs], Any], *inputs: *Inputs) -> bool:
+    def knows[*Inputs](self, compute: Callable[[*Inputs], Any], *inputs: *Inputs) -> bool:
         """Whether that call would return at once."""
         function, inputs_now = _unbound(compute, inputs)
         return function in self._last and _same(self._last[function][0], inputs_now)
-
-
-class once(Generic[T]):
-    """Like cached_property, whose lock in Python 3.11 would make all visitors wait for one."""
-
-    def __init__(self, compute: Callable[[Any], T]) -> None:
-        self.compute = compute
-
-    def __get__(self, owner: Any, _: type) -> T:
-        return vars(owner).setdefault(self.compute.__name__, self.compute(owner))
 
 
 def _unbound(compute: Any, inputs: tuple[Any, ...]) -> tuple[Any, tuple[Any, ...]]:
@@ -52,5 +39,5 @@ def _same(a: Any, b: Any) -> bool:
     if a is b:
         return True
     if isinstance(a, tuple) and isinstance(b, tuple):
-        return len(a) == len(b) and all(map(_same, a, b))
+        return len(a) == len(b) and all(map(_same, a, b, strict=True))
     return type(a) is type(b) and isinstance(a, int | float | str | bytes | frozenset) and a == b

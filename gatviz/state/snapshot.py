@@ -1,6 +1,7 @@
 """The state at one moment, and the numbers that follow from it."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -21,7 +22,7 @@ from gatviz.layout.arrangement import Arrangement
 from gatviz.state import library
 from gatviz.state.experiment import Experiment, Roles
 from gatviz.state.finding import Mistakes
-from gatviz.state.memo import Memo, once
+from gatviz.state.memo import Memo
 from gatviz.state.settings import MEAN, Edit, Pairs, Settings
 
 CROWDED = 500  # on a graph with more nodes, a focused node opens its neighbourhood
@@ -42,61 +43,61 @@ class Snapshot:
     live_epoch: int | None = None
     memo: Memo = field(default_factory=Memo)
 
-    @once
+    @cached_property
     def experiment(self) -> Experiment:
         """The one graph on show."""
         return self.memo(self.source.member, self.settings.member)
 
-    @once
+    @cached_property
     def model(self) -> Model:
         if model := self.source.model or self.trained:
             return model
         recipe = self.memo(Recipe, self.settings.kind, Recipe.layers, self.settings.heads)
         return self.memo(untrained, self.experiment.graph, recipe)
 
-    @once
+    @cached_property
     def cannot(self) -> dict[str, str]:
         return self.memo(self.experiment.cannot)
 
-    @once
+    @cached_property
     def cuts(self) -> Pairs:
         return self.memo(_existing_edges, self.experiment.graph, self._asked("cut"))
 
-    @once
+    @cached_property
     def graph(self) -> Graph:
         whole = self.experiment.graph
         return self.memo(whole.without_edges, self.cuts) if self.cuts else whole
 
-    @once
+    @cached_property
     def conditions(self) -> Conditions:
         temperature = 1.0 if "temperature" in self.cannot else self.settings.temperature
         return self.memo(Conditions, temperature, False, frozenset(self._asked("mute")))
 
-    @once
+    @cached_property
     def extra_noise(self) -> float:
         return 0.0 if "noise" in self.cannot else self.settings.noise - self.experiment.noise
 
-    @once
+    @cached_property
     def features(self) -> Features:
         """What the first layer receives, noise included."""
         inputs = self.memo(self.model.inputs, self.experiment.graph)
         return self.memo(self.experiment.noisy, inputs, self.extra_noise)
 
-    @once
+    @cached_property
     def trace(self) -> Trace:
         return self.memo(self.model.run, self.graph, self.conditions, self.features)
 
-    @once
+    @cached_property
     def unedited(self) -> Trace | None:
         seen = self.experiment.graph, self.conditions.temperature, self.features
         return self.memo(_unedited, self.model, *seen) if self.active else None
 
-    @once
+    @cached_property
     def layers(self) -> tuple[LayerTrace, ...]:
         """A model whose only attention is a readout gets one layer with no cells."""
         return self.trace.layers or self.memo(_no_layer, self.graph.n)
 
-    @once
+    @cached_property
     def cells(self) -> tuple[Cells, ...]:
         # Bytes compare by value, so that cells outlast a pass that makes its relations anew.
         edges = tuple(
@@ -109,16 +110,16 @@ class Snapshot:
         )
         return self.memo(_cells, edges, self.graph.n, self.relation)
 
-    @once
+    @cached_property
     def alphas(self) -> tuple[Array, ...]:
         """For each layer, (heads, cells)."""
         return self.memo(_alphas, self.layers, self.cells)
 
-    @once
+    @cached_property
     def shown_alpha(self) -> Array:
         return self.memo(_one_head, self.alphas[self.shown_layer], self.shown_head)
 
-    @once
+    @cached_property
     def prediction(self) -> Prediction | None:
         """For each node, where there is one that is worth showing."""
         return self.trace.prediction if self.is_trained and not self.trace.per_graph else None
@@ -127,11 +128,11 @@ class Snapshot:
     def predicted(self) -> Array | None:
         return self.prediction.predicted if isinstance(self.prediction, Classes) else None
 
-    @once
+    @cached_property
     def flipped(self) -> Array:
         return self.memo(_flipped, self.graph.n, self.prediction, self.unedited)
 
-    @once
+    @cached_property
     def mistakes(self) -> Mistakes:
         """Nodes or, for a model that predicts whole graphs, the graphs of the batch."""
         whole = self.source.as_a_whole if self.trace.per_graph else None
@@ -141,21 +142,21 @@ class Snapshot:
             return Mistakes(np.zeros(0, int), 0)
         return self.memo(Mistakes.of, self.prediction, self.held_out)
 
-    @once
+    @cached_property
     def accuracy(self) -> Accuracy | None:
         return self.memo(accuracy, self.trace, self.held_out)
 
-    @once
+    @cached_property
     def baseline_accuracy(self) -> dict[str, Accuracy | None]:
         seen = self.graph, self.extra_noise, self.held_out
         return self.memo(self.experiment.scores, self.baselines, *seen)
 
-    @once
+    @cached_property
     def mutes(self) -> Pairs:
         heads = dict(enumerate(map(len, self.alphas)))
         return tuple((k, head) for k, head in self._asked("mute") if head < heads.get(k, 0))
 
-    @once
+    @cached_property
     def active(self) -> tuple[Edit, ...]:
         """The edits in force. One whose head or edge is gone waits until that comes back."""
         kept = {"cut": self.cuts, "mute": self.mutes}
@@ -255,16 +256,16 @@ class Snapshot:
         )
         return shown._asdict() | ({"heads": len(self.alphas[0])} if self.own_model else {})
 
-    def judged(self) -> "Snapshot":
+    def judged(self) -> Snapshot:
         """The same settings on enough nodes to tell two networks apart."""
         sample = library.sample(self.settings.graph, self.settings.seed)
         return replace(self, source=sample, memo=Memo()) if sample else self
 
-    def at(self, **settings: Any) -> "Snapshot":
+    def at(self, **settings: Any) -> Snapshot:
         """The same graph and networks at other settings."""
         return replace(self, settings=self.settings._replace(**settings))
 
-    def as_trained(self) -> "Snapshot":
+    def as_trained(self) -> Snapshot:
         """With no edits, at T = 1, and with the noise and the edges that the graph came with."""
         source, noise = self.source, self.experiment.noise
         settings = self.settings._replace(temperature=1.0, noise=noise, edits=(), focus=None)

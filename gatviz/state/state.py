@@ -96,7 +96,7 @@ class State(param.Parameterized):
             self.add(OWN, own)
 
     @classmethod
-    def showing(cls, graph: Any = None, network: Any = None, **how: Any) -> "State":
+    def showing(cls, graph: Any = None, network: Any = None, **how: Any) -> State:
         state = cls(Experiment.given(graph, network, **how))
         if not state.experiments and graph is not None:
             state.graph = built_in_name(graph)
@@ -118,14 +118,14 @@ class State(param.Parameterized):
             self.graph = name
 
     @classmethod
-    def restored(cls, experiments: dict[str, Experiment], settings: dict[str, Any]) -> "State":
+    def restored(cls, experiments: dict[str, Experiment], settings: dict[str, Any]) -> State:
         state = cls()
         for name, experiment in experiments.items():
             state.add(name, experiment)
         state.apply(settings)
         return state
 
-    def copy(self) -> "State":
+    def copy(self) -> State:
         """The same settings and graphs, from here on independent."""
         return State.restored(self.experiments, self.settings())
 
@@ -144,7 +144,7 @@ class State(param.Parameterized):
             try:
                 if name in changes:
                     setattr(self, name, changes[name])
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 refused.append(name)
         return refused
 

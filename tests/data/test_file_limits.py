@@ -16,7 +16,7 @@ SHEET = "xl/worksheets/sheet1.xml"
 CAPPED = """
 import resource, sys
 from pathlib import Path
-import networkx, openpyxl, psutil
+import networkx, openpyxl, pandas, psutil, gatviz.data.files.reading  # before the cap
 from gatviz.core.errors import InputError
 from gatviz.data.load import load
 

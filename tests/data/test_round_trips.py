@@ -11,7 +11,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from graph_files import arrows, npz, upload
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
@@ -49,6 +49,9 @@ def graphs(draw):
     g.add_edges_from(
         draw(st.lists(st.tuples(*[st.sampled_from(nodes)] * 2), min_size=1, max_size=12))
     )
+    # Among numbered nodes, NA is how R writes a gap, and is refused.
+    ends = {end for edge in g.edges for end in edge}
+    assume(not ends & {"NA", "nan"} or ends - {"NA", "nan", "7", "007"})
     return g
 
 

@@ -19,7 +19,7 @@ from gatviz.data.files import names
 TEXT = np.dtypes.StringDType()  # a quarter of the memory of Python strings
 INVISIBLE = str.maketrans("\u00a0", " ", "\u200b\ufeff")
 UNUSED = "unused"
-Whereabouts = Callable[[int], str]  # where a row is in the input, to start a message
+Whereabouts = Callable[[Any], str]  # from a row's number to where it is, to start a message
 
 
 class NoSuchColumn(InputError):
@@ -130,7 +130,7 @@ def column_of(name: str, values: Any) -> Column:
         return Column(name, tidy([text_of(value) for value in values]))
     try:
         vectors = {k: np.asarray(detached(v)) for k, v in enumerate(values) if v is not None}
-    except (ValueError, TypeError, RuntimeError):
+    except ValueError, TypeError, RuntimeError:
         vectors = {}
     usable = all(vector.dtype.kind in "biuf" and vector.ndim < 2 for vector in vectors.values())
     sizes = {vector.size for vector in vectors.values()}

@@ -138,8 +138,8 @@ def gives_away(column: Column, labels: LabelColumn) -> bool:
         codes = np.unique(column.coded[1][known], return_inverse=True)[1]
     if not len(codes) or codes.max() >= most:
         return False
-    counts = np.bincount(codes * classes + labels.y[known], minlength=(codes.max() + 1) * classes)
-    counts = counts.reshape(-1, classes)
+    pairs = np.bincount(codes * classes + labels.y[known], minlength=(codes.max() + 1) * classes)
+    counts = pairs.reshape(-1, classes)
     for table in (counts, counts.T):
         # The mistakes made in predicting one from the other, and in guessing the commonest value.
         wrong, blind = len(known) - table.max(axis=1).sum(), len(known) - table.sum(axis=0).max()

@@ -22,14 +22,14 @@ class Table:
     separator: str = ""  # none for a sheet
     comments: dict[int, str] = field(default_factory=dict)  # by row number
 
-    def at(self, row: int) -> str:
+    def at(self, row: int | np.integer) -> str:
         """Where `cells[row]` is, to start a message."""
         return f"{self.name}, row {self.rows[row]}"
 
-    def only(self, rows: Any) -> "Table":
+    def only(self, rows: Any) -> Table:
         return replace(self, cells=self.cells[rows], rows=self.rows[rows])
 
-    def trimmed(self) -> "Table":
+    def trimmed(self) -> Table:
         """Without blank rows, and without the blank columns on either side."""
         filled = self.cells != ""
         rows, columns = filled.any(axis=1), np.flatnonzero(filled.any(axis=0))

@@ -24,7 +24,7 @@ class PortableState(NamedTuple):
     finished: dict[tuple[str, int, bool], Checkpoint]  # so that these are not trained again
 
     @classmethod
-    def of(cls, state: State) -> "PortableState":
+    def of(cls, state: State) -> PortableState:
         runs = state.source().runs
         # A lesson is about the graph that the server was given, whichever one is on show.
         needed = {k: v for k, v in state.experiments.items() if k in (state.graph, OWN)}

@@ -16,12 +16,10 @@ from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from gatviz.core.errors import InputError
 from gatviz.hosts.server.worker import Abandoned, send
-
-T = TypeVar("T")
 
 GRACE_SECONDS = 0.5  # for an abandoned job to stop by itself, which saves its process
 REUSED_BELOW_SECONDS = 10  # after a longer job the process ends, to give its memory back
@@ -42,8 +40,8 @@ FILES = Lane(3)  # reading uploads, and laying out visitors' own graphs
 DOWNLOADS = Lane(4)
 
 _changed = threading.Condition()  # guards the lanes, the idle workers and the shared jobs
-_idle: list["Worker"] = []
-_shared: dict[Hashable, "Job"] = {}
+_idle: list[Worker] = []
+_shared: dict[Hashable, Job] = {}
 
 
 class Worker:
@@ -62,7 +60,7 @@ class Worker:
         )
 
     @classmethod
-    def idle_or_new(cls) -> "Worker":
+    def idle_or_new(cls) -> Worker:
         while True:
             with _changed:
                 worker = _idle.pop() if _idle else None
@@ -165,7 +163,7 @@ class Job:
                 worker.close()
 
 
-async def run(
+async def run[T](
     lane: Lane,
     work: Callable[..., T],
     *arguments: Any,

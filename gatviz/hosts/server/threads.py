@@ -6,9 +6,7 @@ Each kind has its own few, so that one kind cannot crowd out another.
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 FRAMES = ThreadPoolExecutor(3, "gatviz-frames")
 LARGE_FRAMES = ThreadPoolExecutor(2, "gatviz-large-frames")
@@ -18,5 +16,5 @@ FILES = ThreadPoolExecutor(2, "gatviz-files")  # fetching datasets
 PAGES = ThreadPoolExecutor(4, "gatviz-pages")  # short downloads, and those of a torch model
 
 
-async def run(pool: ThreadPoolExecutor, work: Callable[..., T], *arguments: Any) -> T:
+async def run[T](pool: ThreadPoolExecutor, work: Callable[..., T], *arguments: Any) -> T:
     return await asyncio.get_running_loop().run_in_executor(pool, work, *arguments)

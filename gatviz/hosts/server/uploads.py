@@ -26,7 +26,7 @@ QUICK_BYTES = 200_000  # of plain text, which is read sooner than a worker proce
 MAX_EARLIER = 3  # views that can be had back
 MAX_WAITING = 20  # drops and changes that have not been read yet
 
-_visitors: "weakref.WeakSet[Uploads]" = weakref.WeakSet()
+_visitors: weakref.WeakSet[Uploads] = weakref.WeakSet()
 
 
 class Earlier(NamedTuple):

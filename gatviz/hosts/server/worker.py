@@ -51,7 +51,7 @@ def _listen(inbox: IO[bytes], jobs: queue.SimpleQueue) -> None:
                 del job
             else:
                 stop.set()
-    except (EOFError, pickle.UnpicklingError):
+    except EOFError, pickle.UnpicklingError:
         pass  # the pipe closes when the parent ends, however it ends
     except Exception:
         traceback.print_exc()

@@ -218,7 +218,7 @@ def _results(record: Pass, output: Any) -> list[Array]:
 
 
 def _equal(before: list[Array], after: list[Array]) -> bool:
-    return len(before) == len(after) and all(map(np.array_equal, before, after))
+    return len(before) == len(after) and all(map(np.array_equal, before, after, strict=True))
 
 
 def _check(module: Any, call: Any) -> None:

@@ -111,7 +111,7 @@ def attend(
 
 def _pairs(run: Pass, nodes: Array, kept: Array) -> Array:
     """The kept pairs as edges. They are many, so the layers of one pass share them if they can."""
-    if run.pairs is None or not all(map(np.array_equal, run.pairs[:2], (nodes, kept))):
+    if run.pairs is None or not all(map(np.array_equal, run.pairs[:2], (nodes, kept), strict=True)):
         edges = np.empty((2, np.count_nonzero(kept)), np.int64)
         for row, ends in zip(edges, (nodes[:, None, :], nodes[:, :, None]), strict=True):
             if len(row) == kept.size:

@@ -40,7 +40,7 @@ def from_table(table: Table) -> list[RecordedLayer]:
     return _parse(table.name, columns, lambda k: table.at(row + 1 + k), unescape)
 
 
-def from_frame(frame: "pd.DataFrame") -> list[RecordedLayer]:
+def from_frame(frame: pd.DataFrame) -> list[RecordedLayer]:
     columns = {str(name).strip().lower(): column.to_numpy() for name, column in frame.items()}
     return _parse("The table", columns, lambda k: f"The table, row {frame.index[k]}", str)
 
@@ -64,9 +64,8 @@ def _parse(
         pairs = [(relation[r] * len(nodes) + source[r]) * len(nodes) + target[r] for r in heads]
         # Stable sorts pair up an edge that appears twice; the first head keeps its order.
         orders = [np.argsort(pair, kind="stable") for pair in pairs]
-        if not all(
-            map(np.array_equal, map(np.take, pairs, orders), [np.sort(pairs[0])] * len(heads))
-        ):
+        ordered = [pair[order] for pair, order in zip(pairs, orders, strict=True)]
+        if not all(np.array_equal(each, ordered[0]) for each in ordered):
             raise InputError(f"{name}, layer {k}: the heads do not all list the same edges")
         back = np.argsort(orders[0])
         weights = [alpha[rows[order][back]] for rows, order in zip(heads, orders, strict=True)]
