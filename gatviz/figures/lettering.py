@@ -44,7 +44,8 @@ def _families(text: str) -> list[str]:
 def _installed() -> dict[str, str]:
     """A file for each upright family, sans-serif first. Last Resort has only placeholders."""
     fonts = [f for f in fontManager.ttflist if f.style == "normal" and "Last Resort" not in f.name]
-    fonts.sort(key=lambda font: ("Sans" not in font.name, font.name))
+    # A family's last file stands for it, and only the regular one is sure to have all its letters.
+    fonts.sort(key=lambda font: ("Sans" not in font.name, font.name, font.weight == 400))
     return {font.name: font.fname for font in fonts}
 
 

@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import pytest
 from drawn import file_of, random_layer, random_trace
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
 import gatviz
 from gatviz.core.trace import Trace
@@ -31,9 +32,10 @@ def test_any_name_is_text_in_the_users_own_svg(ax, plot, field):
     assert b"/Font" in file_of(ax, "pdf")
 
 
-@pytest.mark.parametrize("plot", [plot_graph, plot_matrix])
-def test_letters_that_the_font_lacks_come_from_another(plot, caplog):
-    """DejaVu Sans has no の, but Matplotlib's STIX does. A missing letter would warn."""
+@pytest.mark.parametrize(("plot", "order"), [(plot_graph, 1), (plot_matrix, -1)])
+def test_letters_that_the_font_lacks_come_from_another(plot, order, caplog, monkeypatch):
+    """DejaVu Sans has no の, but Matplotlib's regular STIX does. A missing letter would warn."""
+    monkeypatch.setattr(fontManager, "ttflist", fontManager.ttflist[::order])  # it has no set order
     trace = random_trace(3, names=["の", "a の", "b"], class_names=["の", "y", "z"], y=range(3))
     assert saved(plot, trace, {"focus": 0}, "の", "pdf").startswith(b"%PDF")
     assert not caplog.records
