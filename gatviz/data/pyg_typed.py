@@ -53,7 +53,8 @@ def convert(data: HeteroData, class_names: Any) -> Graph:
     edges = [np.empty((2, 0), np.int64)]
     for key in relations:
         index, stores[key] = _edge_store(key, data[key].to_dict(), sizes)
-        edges.append(np.stack([nodes[key[0]][index[0]], nodes[key[2]][index[1]]]))
+        source, target = nodes[key[0]][index[0]], nodes[key[2]][index[1]]
+        edges.append(np.stack([source, target]))
     of_edge = np.arange(len(relations)).repeat([index.shape[1] for index in edges[1:]])
     report.append(f"Relations: {', '.join(' '.join(key) for key in relations) or 'none'}")
 

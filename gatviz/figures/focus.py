@@ -54,8 +54,10 @@ def _links(
 ) -> None:
     """`paths` lead towards the focused node, strongest first."""
     paths = paths[::-1, ::-1] if shown.heard else paths[::-1]
-    width = size * (0.08 + 1.4 * scale.width(values[::-1])) * np.where(dotted[::-1], 0.5, 1)
-    edges.draw_arrows(sheet, paths, width, scale.paint(values[::-1]), stop, dotted[::-1])
+    values, dotted = values[::-1], dotted[::-1]
+    width = size * (0.08 + 1.4 * scale.width(values))
+    width[dotted] /= 2
+    edges.draw_arrows(sheet, paths, width, scale.paint(values), stop, dotted)
 
 
 def _is_beyond(shown: Selection, weights: Weights, nodes: Array, ends: Array) -> Array:

@@ -53,7 +53,8 @@ def look_of(shown: Selection, theme: str) -> Look:
         predicted, wrong = prediction.predicted[shown.nodes], prediction.error[shown.nodes] > 0
     labels = np.stack([graph.labels, predicted])
     palette = to_rgba_array([*colours.class_colours(labels.max() + 1), "none"])
-    return Look(palette[labels[0]], palette[labels[1]], wrong, labels)
+    ring, disc = palette[labels]
+    return Look(ring, disc, wrong, labels)
 
 
 def shaded(values: Array, scale: Scale) -> Look:
@@ -138,7 +139,7 @@ def draw_nodes(
 
 
 def name_nodes(sheet: Sheet, shown: Selection, nodes: Array, z: Array, size: Any = 1.0) -> None:
-    clearances = np.broadcast_to(size, len(nodes)) * np.where(shown.unreliable[nodes], 1.25, 1)
+    clearances = np.where(shown.unreliable[nodes], 1.25 * size, size)
     for node, place, clearance in zip(nodes, z, clearances, strict=True):
         weight = "bold" if node == shown.focused else "normal"
         sheet.label(place, shown.graph.names[node], clearance, weight=weight)

@@ -24,7 +24,8 @@ def density(positions: Array, labels: Array, box: Box, side: int | None = None) 
     low, high = np.array(box[::2]), np.array(box[1::2])
     inside = ((positions >= low) & (positions <= high)).all(axis=1)
     side = side or int(np.clip(np.sqrt(inside.sum() / NODES_PER_PIXEL), *SIDES))
-    share = (positions[inside] - low) / np.where(high > low, high - low, 1)
+    span = np.where(high > low, high - low, 1)
+    share = (positions[inside] - low) / span
     column, row = np.minimum(share * side, side - 1).astype(np.int64).T
     pixel, labels = row * side + column, labels[inside]
 

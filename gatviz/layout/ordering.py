@@ -42,7 +42,8 @@ def _beside_other_types(order: Array, links: Adjacency, labels: Array, types: Ar
     Actors then follow the order of their films, and the block between the two shows a diagonal.
     """
     node, neighbour = links.nonzero()
-    ordered = np.isin(types, [*types[labels >= 0], *types[node[types[node] == types[neighbour]]]])
+    own, other = types[node], types[neighbour]
+    ordered = np.isin(types, np.append(types[labels >= 0], own[own == other]))
     if not ordered.any():
         ordered = types == types.min()
     row = order.argsort()

@@ -191,7 +191,8 @@ def _starts_relation(run: Pass, key: Any, edges: torch.Tensor) -> bool:
 
 
 def _on_types(of_type: dict[str, Array], key: Any, local: Array) -> Array:
-    return np.stack([of_type[key[0]][local[0]], of_type[key[2]][local[1]]])
+    source, target = of_type[key[0]][local[0]], of_type[key[2]][local[1]]
+    return np.stack([source, target])
 
 
 def _without_relation(path: str, key: Any) -> str:

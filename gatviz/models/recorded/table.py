@@ -68,7 +68,8 @@ def _parse(
         if not all(np.array_equal(each, ordered[0]) for each in ordered):
             raise InputError(f"{name}, layer {k}: the heads do not all list the same edges")
         back = np.argsort(orders[0])
-        weights = [alpha[rows[order][back]] for rows, order in zip(heads, orders, strict=True)]
+        aligned = (rows[order][back] for rows, order in zip(heads, orders, strict=True))
+        weights = [alpha[rows] for rows in aligned]
         edges = np.stack([source[heads[0]], target[heads[0]]])
         limits.check(name, edges.shape[1], MAX_ENTRIES, "edges in a layer")
         used, places = np.unique(relation[heads[0]], return_inverse=True)
