@@ -99,7 +99,6 @@ def test_a_port_in_use_gives_one_line(capfd, caplog, monkeypatch):
     assert not caplog.records
 
 
-@pytest.mark.lengthy
 def test_the_dockerfile_s_command_and_health_check(tmp_path):
     lines = dict(
         re.findall(r"^(CMD|HEALTHCHECK CMD) (.*)", (CHECKOUT / "Dockerfile").read_text(), re.M)

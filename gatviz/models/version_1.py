@@ -19,13 +19,19 @@ class SeenInVersion1(Seen):
     fingerprints: Array = field(default_factory=lambda: np.zeros(0, np.uint64))
 
     def recognise(self, graph: Graph, x: Features) -> Recognised:
+        # A fingerprint is two arbitrary sums of a row, as float32.
+        weights = np.sin(np.arange(1, 2 * x.shape[1] + 1) ** 1.5).reshape(-1, 2)
+        sums = np.ascontiguousarray(x @ weights, np.float32)
+        prints = sums.view(np.uint64).ravel()
+        exact = np.isin(prints, self.fingerprints)
+        if len(np.unique(prints[exact])) == len(self.ids):  # every used node was found
+            return Recognised(exact, True)
         from scipy.spatial import KDTree  # slow to import
 
-        # A fingerprint is two arbitrary sums of a row. Their last bits depend on NumPy's version.
-        sums = np.float32(x @ np.sin(np.arange(1, 2 * x.shape[1] + 1) ** 1.5).reshape(-1, 2))
-        known = KDTree(self.fingerprints.view(np.float32).reshape(-1, 2))
-        gap, nearest = known.query(sums, p=np.inf)
-        by_features = gap <= ROUNDING * abs(x).sum(axis=1)
-        if len(np.unique(nearest[by_features])) == len(self.ids):  # every used node was found
-            return Recognised(by_features, True)
-        return Recognised(by_features | with_ids(graph, self.ids), False)
+        # Another NumPy may round the last bits differently. A near match may also be another
+        # node, so here the ids count as well.
+        known = self.fingerprints.view(np.float32).reshape(-1, 2)
+        gap, nearest = KDTree(known[np.isfinite(known).all(axis=1)]).query(sums, p=np.inf)
+        near = gap <= ROUNDING * abs(x).sum(axis=1)
+        is_complete = len(np.unique(nearest[near])) == len(self.ids)
+        return Recognised(near | with_ids(graph, self.ids), is_complete)

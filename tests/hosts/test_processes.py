@@ -171,7 +171,6 @@ def test_a_worker_that_is_killed_is_reported_once_and_the_page_goes_on():
     asyncio.run(scenario())
 
 
-@pytest.mark.lengthy
 def test_an_offline_file_from_a_worker_is_the_one_that_python_writes(tmp_path):
     graph = block_graph(30)
     network = gatviz.train(graph, epochs=3)

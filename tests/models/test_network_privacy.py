@@ -174,6 +174,14 @@ def test_version_1_knows_its_nodes_where_numpy_rounds_another_way(towards):
     np.testing.assert_array_equal(~used, OLD["unseen"])
 
 
+def test_version_1_never_scores_an_edited_node_whose_old_features_another_nearly_has():
+    network, graph = gatviz.load_network(VERSION_1), old_graph()
+    x, used, other = network.inputs(graph).copy(), OLD["unseen"].argmin(), OLD["unseen"].argmax()
+    x[other] = np.nextafter(x[used], np.inf)
+    x[used] += 1
+    assert network.seen.recognise(graph, x).used[used]
+
+
 def test_saving_version_1_again_drops_its_ids_and_fingerprints(tmp_path):
     network = reopened(gatviz.load_network(VERSION_1), tmp_path)
     np.testing.assert_allclose(network.run(old_graph()).logits, OLD["logits"], atol=1e-6)

@@ -233,7 +233,7 @@ class Session:
         self.notify(str(error) if isinstance(error, InputError) else unexpected)
 
     def _fall_back(self, error: Exception) -> None:
-        """Reporter why the present settings failed, and return to the last that worked."""
+        """Report why the present settings failed, and return to the last that worked."""
         self.report(error)
         state, last = self.state, self.updates.snapshot
         self.place = state.live = None
