@@ -32,6 +32,12 @@ class Store(NamedTuple):
     layout: Any = None  # of a sparse x, or of a relation's adj_t
 
 
+def graph_edges(of_type: dict[str, Array], relation: tuple[str, str, str], local: Array) -> Array:
+    """A relation's edges in the graph's numbering. PyG numbers each type's nodes from 0."""
+    source, target = of_type[relation[0]][local[0]], of_type[relation[2]][local[1]]
+    return np.stack([source, target])
+
+
 def convert(data: HeteroData, class_names: Any) -> Graph:
     sizes = {kind: data[kind].num_nodes or 0 for kind in data.node_types}
     if not sum(sizes.values()):
@@ -53,8 +59,7 @@ def convert(data: HeteroData, class_names: Any) -> Graph:
     edges = [np.empty((2, 0), np.int64)]
     for key in relations:
         index, stores[key] = _edge_store(key, data[key].to_dict(), sizes)
-        source, target = nodes[key[0]][index[0]], nodes[key[2]][index[1]]
-        edges.append(np.stack([source, target]))
+        edges.append(graph_edges(nodes, key, index))
     of_edge = np.arange(len(relations)).repeat([index.shape[1] for index in edges[1:]])
     report.append(f"Relations: {', '.join(' '.join(key) for key in relations) or 'none'}")
 

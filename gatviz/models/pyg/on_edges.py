@@ -10,6 +10,7 @@ from torch_geometric import nn
 from torch_geometric.utils import is_sparse, scatter, softmax
 
 from gatviz.core.arrays import Array
+from gatviz.data.pyg_typed import graph_edges
 from gatviz.data.pyg_values import edge_list, to_numpy
 from gatviz.models.pyg import internals
 from gatviz.models.pyg.internals import Softmax
@@ -119,7 +120,7 @@ def _place(run: Pass, site: Site, over: Softmax, edges: torch.Tensor | None) -> 
         given = {key: edge_list(e) for key, e in call.arguments["edge_index_dict"].items()}
         if not _all_nodes(run, call) or not given.keys() <= set(types.relations):
             return OTHER_NODES
-        parts = [_on_types(of_type, key, _view(index)) for key, index in given.items()]
+        parts = [graph_edges(of_type, key, _view(index)) for key, index in given.items()]
         relation = np.repeat([*map(types.relations.index, given)], [p.shape[1] for p in parts])
         return TappedLayer(site.path), np.hstack(parts), relation, None
 
@@ -132,7 +133,7 @@ def _place(run: Pass, site: Site, over: Softmax, edges: torch.Tensor | None) -> 
         part, name = types.relations.index(key), _without_relation(site.path, key)
         joins = name != site.path or isinstance(site.module, nn.HANConv)
         layer, relation = TappedLayer(name, per_relation=True), np.full(local.shape[1], part)
-        return layer, _on_types(of_type, key, local), relation, part if joins else None
+        return layer, graph_edges(of_type, key, local), relation, part if joins else None
 
     size = over.groups or run.graph.n
     sources, targets = _sizes(call) or (size, size)
@@ -188,11 +189,6 @@ def _starts_relation(run: Pass, key: Any, edges: torch.Tensor) -> bool:
     own = next(edge_list(given) for name, given in run.relation_edges if name == key)
     own, edges = (e[:, e[0] != e[1]] for e in (own, edges))  # layers add and remove self-loops
     return torch.equal(own[:, : edges.shape[1]], edges)
-
-
-def _on_types(of_type: dict[str, Array], key: Any, local: Array) -> Array:
-    source, target = of_type[key[0]][local[0]], of_type[key[2]][local[1]]
-    return np.stack([source, target])
 
 
 def _without_relation(path: str, key: Any) -> str:
