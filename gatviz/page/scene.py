@@ -45,7 +45,7 @@ def scene(
     molecule = _molecule(graph, positions) if is_formula else None
     # Where the layers do not simply run on the graph's edges, those are drawn as well.
     has_links = molecule is None and sent.nodes is None and not all(map(len, cells))
-    uses = roles.training + 2 * roles.validation
+    uses = roles.training[nodes] + 2 * roles.validation[nodes]
     return {
         **sent.about,
         "subject": experiment.token,
@@ -67,7 +67,7 @@ def scene(
         "rank": arrangement.rank[nodes].astype(np.int32),
         "label": graph.labels[nodes].astype(np.int16),
         "type": types and types.of_node[nodes].astype(np.int16),
-        "trainedOn": uses[nodes].astype(np.uint8),
+        "trainedOn": uses.astype(np.uint8),
         "unreliable": unreliable[nodes].astype(np.uint8),
         "shown": None if sent.drawn is None else np.isin(nodes, sent.drawn).astype(np.uint8),
         "molecule": molecule,
